@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: book test lab refresh bench peers
+
+book: $(READY)
+	$(BIN)/jupyter-book build . --all -W --keep-going
+
+test: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(MAKE) book
+	$(BIN)/pytest tests --nbval book
+
+lab: $(READY)
+	$(BIN)/jupyter lab book/index.ipynb --ServerApp.root_dir=.
+
+# NOTEBOOKS="book/1-ridge/errors.ipynb ..." reruns only those.
+refresh: $(READY)
+	$(BIN)/python tools/refresh.py $(NOTEBOOKS)
+
+# TOPICS="ridge density" prints only those tables.
+bench: $(READY)
+	$(BIN)/pip install --quiet --constraint requirements.txt freealg==0.12.2
+	$(BIN)/python -m tests.benchmarks $(TOPICS)
+
+# What the tests of the PyTorch recipe and of the dask cluster need.
+peers: $(READY)
+	$(BIN)/pip install --quiet --constraint requirements.txt torch==2.13.0 "dask[distributed]"
+
+$(READY): requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@

@@ -1,0 +1,10 @@
+"""Carry a notebook's numbers into its prose."""
+
+
+def quote(**texts: str) -> None:
+    """Print each formatted value, and keep it for ``{glue:text}`name```. Needs myst-nb."""
+    from myst_nb import glue
+
+    print("\n".join(f"{name} = {text}" for name, text in texts.items()))
+    for name, text in texts.items():
+        glue(name, text, display=False)

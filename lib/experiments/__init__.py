@@ -1,0 +1,1 @@
+"""From a spectrum and a seed to measurements: simulations and their replicas."""

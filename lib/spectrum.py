@@ -1,0 +1,104 @@
+"""The one input record: a population spectrum, and the signal's power on it."""
+
+from dataclasses import KW_ONLY
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import checks
+from .checks import Array
+from .records import Record
+
+
+class Spectrum(Record):
+    """The eigenvalues of the features' covariance, and where the signal lies.
+
+    Levels may come in any order and any units, and may be tied or zero. A negative eigenvalue
+    within an eigensolver's round-off is read as zero.
+
+    Args:
+        eigenvalues: the eigenvalue :math:`c_k` of each level.
+        power: the signal's total power on each level, or one number for every level.
+        multiplicity: the number of modes on each level, or one number for every level. The theory
+            accepts fractions, a simulation does not.
+        transverse: the power :math:`\\mu_\\perp` that the features cannot express.
+        noise: the variance :math:`\\sigma^2` of the noise on the targets.
+    """
+
+    eigenvalues: Array
+    power: Array
+    _: KW_ONLY
+    multiplicity: Array = 1  # type: ignore[assignment]
+    transverse: float = 0.0
+    noise: float = 0.0
+
+    if TYPE_CHECKING:  # the arguments are array-likes, the fields are arrays
+
+        def __init__(
+            self,
+            eigenvalues: ArrayLike,
+            power: ArrayLike,
+            *,
+            multiplicity: ArrayLike = 1,
+            transverse: float = 0.0,
+            noise: float = 0.0,
+        ) -> None: ...
+
+    def __post_init__(self) -> None:
+        eigenvalues = _without_round_off(self.eigenvalues)
+        vars(self).update(
+            eigenvalues=eigenvalues,
+            power=_per_level("power", self.power, len(eigenvalues), zero=True),
+            multiplicity=_per_level("multiplicity", self.multiplicity, len(eigenvalues)),
+            transverse=checks.number("transverse", self.transverse, zero=True),
+            noise=checks.number("noise", self.noise, zero=True),
+        )
+        super().__post_init__()
+
+    @property
+    def n_features(self) -> float:
+        """The number of modes, :math:`M`."""
+        return float(self.multiplicity.sum())
+
+    @property
+    def signal_to_noise(self) -> float:
+        """The power that the features can express, over the rest: noise and transverse power."""
+        null = self.eigenvalues == 0
+        signal = float(self.power[~null].sum())
+        rest = float(self.power[null].sum()) + self.transverse + self.noise
+        return signal / rest if rest else (np.inf if signal else 0.0)
+
+    def merged(self) -> "Spectrum":
+        """The same spectrum in increasing order, with tied levels made one."""
+        eigenvalues, level = np.unique(self.eigenvalues, return_inverse=True)
+        return Spectrum(
+            eigenvalues,
+            np.bincount(level, self.power),
+            multiplicity=np.bincount(level, self.multiplicity),
+            transverse=self.transverse,
+            noise=self.noise,
+        )
+
+    def per_mode(self) -> tuple[Array, Array]:
+        """The eigenvalue and the power of each mode. A level shares its power equally."""
+        sizes = checks.whole("spectrum.multiplicity", self.multiplicity)
+        checks.within_limit("spectrum", self.n_features)
+        return np.repeat(self.eigenvalues, sizes), np.repeat(self.power / sizes, sizes)
+
+
+def _without_round_off(eigenvalues: ArrayLike) -> Array:
+    values = checks.vector("eigenvalues", checks.real("eigenvalues", eigenvalues))
+    single = np.asarray(eigenvalues).dtype == np.float32
+    precision = float(np.finfo(np.float32 if single else np.float64).eps)
+    # The rank tolerance of numpy.linalg.matrix_rank, and no less than for a matrix of order 100.
+    if values.min() < -max(len(values), 100) * precision * values.max():
+        raise ValueError(f"eigenvalues must be zero or positive, not {values.min():g}")
+    return np.maximum(values, 0.0)
+
+
+def _per_level(name: str, value: ArrayLike, n_levels: int, *, zero: bool = False) -> Array:
+    values = checks.positive(name, value, zero=zero)
+    if values.ndim and values.size != n_levels:
+        raise ValueError(f"{name} has {values.size} values but eigenvalues has {n_levels}")
+    return np.broadcast_to(checks.vector(name, values), n_levels).copy()

@@ -1,0 +1,1 @@
+"""From a spectrum to numbers: the fixed point, the errors and the density."""
