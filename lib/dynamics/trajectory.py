@@ -6,11 +6,38 @@ from typing import Any
 
 import numpy as np
 
+from .. import checks
 from ..checks import Array
 from ..records import Record
+from ..spectrum import Spectrum
 from ..theory.errors import mean_field
 from ..theory.modes import Modes
 from ..theory.moments import Moments, moments_of
+
+MAX_CURRENTS = 5_000  # levels
+
+
+class Currents(Record):
+    """The power that moves in unit time. The levels are those of `Trajectory.spectrum_at`.
+
+    Attributes:
+        between: :math:`J_{b\\to a}` in row :math:`a` and column :math:`b`. It is antisymmetric.
+        from_transverse: :math:`J_{0\\to a}`, which is drawn from :math:`\\mu_\\perp`.
+    """
+
+    between: Array
+    from_transverse: Array
+
+
+def currents(
+    eigenvalues: Array, power: Array, transverse: float, effective_coupling: float
+) -> Currents:
+    """The free flow's currents among distinct eigenvalues. Nothing is checked."""
+    pull = power / (1 / effective_coupling + eigenvalues)  # Λ m y
+    gaps = eigenvalues[:, None] - eigenvalues
+    np.fill_diagonal(gaps, np.inf)
+    between = 2 * np.outer(pull, pull) * ((eigenvalues[:, None] + eigenvalues) / gaps)
+    return Currents(between, 2 * effective_coupling * transverse * pull)
 
 
 class Trajectory(Record):
@@ -38,6 +65,32 @@ class Trajectory(Record):
         states = zip(self._modes, self.effective_coupling, strict=True)
         rows = [moments_of(modes, coupling, order) for modes, coupling in states]
         return Moments(np.array([row.g for row in rows]), np.array([row.mu for row in rows]))
+
+    def spectrum_at(self, time: float) -> Spectrum:
+        """The levels at one of `times`, in increasing order. A free flow answers for any time."""
+        modes, _ = self._state_at(checks.number("time", time, zero=True))
+        null = (0, int(modes.n_null > 0))
+        return Spectrum(
+            np.pad(modes.eigenvalues, null),
+            np.pad(modes.power, null),
+            multiplicity=np.pad(modes.counts, null, constant_values=modes.n_null),
+            transverse=modes.transverse,
+            noise=modes.noise,
+        ).merged()
+
+    def currents_at(self, time: float) -> Currents:
+        """The free flow's currents among the levels of `spectrum_at`."""
+        levels = self.spectrum_at(time)
+        checks.within_limit("the spectrum's list of levels", len(levels.eigenvalues), MAX_CURRENTS)
+        coupling = self._state_at(float(time))[1]
+        return currents(levels.eigenvalues, levels.power, levels.transverse, coupling)
+
+    def _state_at(self, time: float) -> tuple[Modes, float]:
+        """The exact modes, and Λ."""
+        nearest = int(abs(self.times - time).argmin())
+        if abs(self.times[nearest] - time) > 1e-6 * time:
+            raise ValueError(f"time must be one of the times, such as {self.times[nearest]:.9g}")
+        return self._modes[nearest], float(self.effective_coupling[nearest])
 
 
 def theory_along(

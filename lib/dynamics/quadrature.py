@@ -1,0 +1,31 @@
+"""Gauss rules: a few nodes that stand for many."""
+
+import numpy as np
+
+from ..checks import Array
+
+
+def gauss_rule(points: Array, weights: Array, n_nodes: int) -> tuple[Array, Array]:
+    """Increasing nodes and positive weights with the first 2 `n_nodes` moments of a measure.
+
+    The weights given are positive. Fewer nodes come back if fewer points can be told apart.
+    """
+    if len(points) <= n_nodes:
+        order = np.argsort(points)
+        return points[order], weights[order]
+    low, high, total = points.min(), points.max(), weights.sum()
+    x, basis = points - low, np.empty((n_nodes + 1, len(points)))
+    basis[0], jacobi = np.sqrt(weights / total), np.zeros((n_nodes + 1, n_nodes + 1))
+    for size in range(1, n_nodes + 1):  # Lanczos's recurrence
+        known, vector = basis[:size], x * basis[size - 1]
+        for _ in range(2):  # a second pass removes what round-off leaves of the first
+            overlaps = known @ vector
+            vector -= overlaps @ known
+            jacobi[size - 1, size - 1] += overlaps[-1]
+        jacobi[size, size - 1] = norm = np.linalg.norm(vector)
+        if norm <= 1e-15 * (high - low):
+            break
+        basis[size] = vector / norm
+    nodes, vectors = np.linalg.eigh(jacobi[:size, :size])
+    kept = vectors[0] ** 2 * total > 0
+    return np.clip(low + nodes, low, high)[kept], (vectors[0] ** 2 * total)[kept]
