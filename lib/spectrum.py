@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import checks
 from .checks import Array
@@ -62,11 +62,14 @@ class Spectrum(Record):
         return float(self.multiplicity.sum())
 
     @property
+    def unlearnable(self) -> float:
+        """The transverse power, with any power that lies on a zero eigenvalue."""
+        return self.transverse + float(self.power[self.eigenvalues == 0].sum())
+
+    @property
     def signal_to_noise(self) -> float:
-        """The power that the features can express, over the rest: noise and transverse power."""
-        null = self.eigenvalues == 0
-        signal = float(self.power[~null].sum())
-        rest = float(self.power[null].sum()) + self.transverse + self.noise
+        """The power that the features can express, over the noise and the unlearnable power."""
+        signal, rest = float(self.power[self.eigenvalues > 0].sum()), self.unlearnable + self.noise
         return signal / rest if rest else (np.inf if signal else 0.0)
 
     def merged(self) -> "Spectrum":
@@ -85,6 +88,15 @@ class Spectrum(Record):
         sizes = checks.whole("spectrum.multiplicity", self.multiplicity)
         checks.within_limit("spectrum", self.n_features)
         return np.repeat(self.eigenvalues, sizes), np.repeat(self.power / sizes, sizes)
+
+    def learnable_modes(self) -> tuple[Array, Array, NDArray[np.intp]]:
+        """`per_mode` for the positive eigenvalues, largest first, and their places in that list.
+
+        In this order a singular value decomposition of the samples resolves the small modes too.
+        """
+        eigenvalues, power = self.per_mode()
+        places = np.argsort(-eigenvalues, kind="stable")[: np.count_nonzero(eigenvalues)]
+        return eigenvalues[places], power[places], places
 
 
 def _without_round_off(eigenvalues: ArrayLike) -> Array:

@@ -5,11 +5,10 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..checks import Array, Seed
+from ..samples.traces import MAX_DESIGN
 from ..spectrum import Spectrum
 from ..theory.errors import RidgeErrors, checked_points
 from ..theory.norms import unit_mean
-
-MAX_DESIGN = 50_000_000
 
 
 def draw_samples(
@@ -69,31 +68,25 @@ def _draw(
     inputs = rng.standard_normal((n_samples, len(power) + 1)) * np.sqrt(tau)[:, None]
     inside, outside = inputs[:, :-1], inputs[:, -1]
     signal = inside @ np.sqrt(power * (eigenvalues > 0))
-    rest = np.sqrt(_transverse(spectrum)) * outside
+    rest = np.sqrt(spectrum.unlearnable) * outside
     rest += np.sqrt(spectrum.noise) * rng.standard_normal(n_samples)
     return inside * np.sqrt(eigenvalues), signal, rest, tau
-
-
-def _transverse(spectrum: Spectrum) -> float:
-    return spectrum.transverse + float(spectrum.power[spectrum.eigenvalues == 0].sum())
 
 
 def _measure(
     spectrum: Spectrum, features: Array, signal: Array, rest: Array, tau: Array, ridge: Array
 ) -> tuple[Array, ...]:
     """The fields of `RidgeErrors` for each ridge, from one singular value decomposition."""
-    eigenvalues, power = spectrum.per_mode()
-    # Large columns first: the decomposition then resolves the small ones too.
-    modes = np.argsort(-eigenvalues, kind="stable")[: np.count_nonzero(eigenvalues)]
+    eigenvalues, power, modes = spectrum.learnable_modes()
     n, targets = len(features), signal + rest
     left, singular, right = np.linalg.svd(features[:, modes], full_matrices=False)
     inverse = 1 / (singular**2 + n * ridge[:, None])
 
     def distance_to_signal(fitted: Array) -> Array:
         readout = (singular * inverse * (fitted @ left)) @ right
-        return ((readout * np.sqrt(eigenvalues[modes]) - np.sqrt(power[modes])) ** 2).sum(axis=1)
+        return ((readout * np.sqrt(eigenvalues) - np.sqrt(power)) ** 2).sum(axis=1)
 
-    test = distance_to_signal(targets) + _transverse(spectrum) + spectrum.noise
+    test = distance_to_signal(targets) + spectrum.unlearnable + spectrum.noise
     bias, seen = distance_to_signal(signal), targets @ left
     train = (ridge[:, None] * inverse) ** 2 @ seen**2 * n
     effective_coupling, loss = inverse @ (tau @ left**2), inverse @ seen**2 / 2
