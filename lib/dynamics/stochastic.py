@@ -1,0 +1,78 @@
+"""The spectral flow under a random kernel that is drawn again and again."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..checks import Array, Seed
+from ..spectrum import Spectrum
+from ..theory.modes import exact_modes
+from ..threads import one_thread
+from .descent import gradient_steps
+from .kernels import kernel_law
+from .ode import checked_flow
+from .trajectory import Trajectory, theory_along
+from .velocity import Frame, frame_of, initial_map, velocity_in
+
+MAX_RECORDED = 20_000_000
+
+
+def stochastic_flow(
+    spectrum: Spectrum,
+    n_samples: float,
+    coupling: float,
+    times: ArrayLike,
+    *,
+    dimension: int,
+    n_parameters: int,
+    kernel_spread: float,
+    correlation_time: float,
+    rng: Seed,
+) -> Trajectory:
+    """One run under random kernels; see :doc:`/book/5-stochastic-kernel/stochastic-flow`.
+
+    It is the Itô equation :math:`d\\Phi = \\gamma V dt + \\sqrt{\\tau_K}\\,B\\,dW`, where
+    :math:`\\gamma V` and :math:`BB^\\top` are the mean and the covariance of :math:`KV`. Its
+    Euler–Maruyama steps of size :math:`\\tau_K` have the two moments of gradient steps through
+    fresh kernels. No kernel is formed: a step costs :math:`O(M^2D)`, whatever :math:`P`.
+    The errors are the theory's, at the current features.
+
+    Args:
+        spectrum: the features and the signal at time zero, laid out as in `initial_map`.
+        n_samples: :math:`N`.
+        coupling: :math:`\\alpha`, finite.
+        times: where to record the run, in increasing order. The run does not depend on them.
+        dimension: :math:`D`, at least :math:`M`, and more if there is transverse power.
+        n_parameters: :math:`P`, the rank of the kernel, at most :math:`DM`. The run follows
+            `free_flow` at the speed :math:`\\gamma = P/D`.
+        kernel_spread: :math:`\\sigma_K`, from 0 for a projector to :math:`\\sqrt{P - 1}`.
+        correlation_time: :math:`\\tau_K`. One so long that a step is larger than :math:`\\Phi`
+            itself is an error.
+        rng: a seed or a generator.
+    """
+    n, alpha, at = checked_flow(spectrum, n_samples, coupling, times)
+    (start, signal), noise = initial_map(spectrum, dimension), spectrum.noise
+    checks.within_limit("times × modes of spectrum", len(at) * len(start), MAX_RECORDED)
+    law = kernel_law(len(start), dimension, n_parameters, kernel_spread)
+    generator = checks.generator(rng)
+
+    def rate(phi: Array) -> Array:
+        return law.apply(velocity_in(_quick_frame(phi, signal, noise), n, alpha), generator)
+
+    with one_thread():
+        maps = gradient_steps(rate, start, at, correlation_time, "correlation_time")
+        states = [frame_of(phi, signal, noise).modes for phi in maps]
+    return Trajectory(**theory_along(at, states, n, alpha))
+
+
+def _quick_frame(phi: Array, signal: Array, noise: float) -> Frame:
+    """`frame_of` from ΦΦᵀ, which is three times faster, where that keeps eight digits."""
+    eigenvalues, left = np.linalg.eigh(phi @ phi.T)
+    if eigenvalues[0] <= 1e-7 * eigenvalues[-1]:
+        return frame_of(phi, signal, noise)
+    singular = np.sqrt(eigenvalues)
+    right = (left / singular).T @ phi
+    along = right @ signal
+    across = signal - along @ right
+    modes = exact_modes(eigenvalues, np.ones_like(along), along**2, float(across @ across), noise)
+    return Frame(left, singular, right, along, across, modes)
