@@ -2,6 +2,7 @@
 
 from dataclasses import field
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,13 +10,13 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..checks import Array
 from ..records import Record
-from .sample_modes import SampleModes, sample_modes
+from .sample_modes import SampleModes, centred, sample_modes
 
 MAX_ORDER = 10_000
 
 
 class LeaveOneOut(Record):
-    """Ridge fits and their errors. Each array starts with the shape of `coupling`.
+    """The errors along a path, which have the shape (...) of `coupling`, and its best fit.
 
     Attributes:
         coupling: :math:`\\alpha`.
@@ -24,10 +25,9 @@ class LeaveOneOut(Record):
         train_error: the same for the residuals of the fit to all samples.
         residuals: each target less its prediction from the other samples; (..., N[, outputs]).
         leverages: the weight :math:`h_s` of each target in its own fitted value; (..., N).
-        readout: :math:`w`, fitted to all samples; (..., M[, outputs]).
-        intercept: :math:`b`, or zero; (...[, outputs]).
-        best: the index of the least `loo_error`: the best readout is ``readout[best]``.
-        best_coupling: ``coupling[best]``.
+        best_coupling: the coupling with the least `loo_error`.
+        readout: :math:`w`, fitted to all samples at the best coupling; (M[, outputs]).
+        intercept: :math:`b` of that fit, or zero; a number, or one for each output.
     """
 
     coupling: Array
@@ -36,10 +36,9 @@ class LeaveOneOut(Record):
     train_error: Array
     residuals: Array = field(repr=False)
     leverages: Array = field(repr=False)
+    best_coupling: float
     readout: Array = field(repr=False)
     intercept: Array = field(repr=False)
-    best: tuple[int, ...] = field(repr=False)
-    best_coupling: float
 
 
 def leave_one_out(
@@ -54,10 +53,11 @@ def leave_one_out(
 
     The fit minimises :math:`\\sum_s \\omega_s (y_s - b - w\\cdot\\phi_s)^2 + (N/\\alpha)|w|^2`, and
     the penalty stays the same when a sample is left out. So scikit-learn's `alpha` is
-    :math:`N/\\alpha`. A linear dependence that holds to 13 digits counts as exact.
+    :math:`N/\\alpha`. A linear dependence that holds to 14 digits counts as exact.
 
     Args:
-        features: shape (N, M), with the smaller of the two at most 10,000.
+        features: shape (N, M), the smaller at most 10,000, or 5,000 where the ridge leaves a
+            condition number above 1e8.
         targets: shape (N,) or (N, outputs).
         coupling: :math:`\\alpha`, a number or an array. Infinity gives the minimum-norm fit.
         intercept: whether to fit an unpenalised :math:`b`.
@@ -69,37 +69,33 @@ def leave_one_out(
     omega = _checked_weights(weights, len(x), intercept)
     checks.within_limit("the shorter side of features", min(x.shape), MAX_ORDER)
     checks.within_limit("coupling × features × targets", alpha.size * max(x.shape) * y.shape[1])
-    kept = slice(None) if omega.all() else omega > 0
+    kept: Any = slice(None) if omega.all() else omega > 0
     with np.errstate(all="ignore"):
         ridge = np.minimum(len(x) / alpha.ravel(), 1e300)
         modes = sample_modes(x[kept], y[kept], ridge.min(), omega[kept], intercept)
         residuals, leverages, errors = loo_path(modes, ridge)
-        errors *= len(modes.vectors) / len(x)
         residuals /= np.sqrt(omega[kept])
-        gains = modes.projections.T / (modes.eigenvalues + ridge[:, None, None])
-        readout = reduce(_times, modes.to_readout, gains)
-        share = omega / omega.sum() * intercept
-        centre = share @ x
-        offset = share @ y - readout @ centre
-        if not omega.all():
-            unseen = (y - share @ y).T - _times(readout, (x - centre).T)
-            unseen -= (unseen @ share)[..., None]
-            unseen[..., kept], residuals = residuals, unseen
-            all_leverages = np.zeros((alpha.size, len(x)))
-            all_leverages[:, kept], leverages = leverages, all_leverages
+        best, share = errors[0].argmin(), omega / omega.sum() * intercept
+        readout = _readouts(modes, ridge[[best]])[0].T
+        if not omega.all():  # a sample of no weight is left out of every fit
+            errors *= np.mean(kept)
+            seen, residuals = residuals, _times(_readouts(modes, ridge), -centred(x, share).T)
+            residuals += centred(y, share).T
+            residuals[..., kept] = seen
+            leverages = leverages[:, np.cumsum(kept) - 1] * kept
     if not (np.isfinite(errors).all() and np.isfinite(readout).all()):
         raise ValueError("the squares of features, targets or weights leave the range of float64")
-    outputs = np.shape(targets)[1:]
-    best = tuple(map(int, np.unravel_index(errors[0].argmin(), alpha.shape)))
+    outputs, (loo, gcv, train) = np.shape(targets)[1:], errors.reshape(3, *alpha.shape)
     return LeaveOneOut(
-        alpha,
-        *errors.reshape(3, *alpha.shape),
-        residuals.mT.reshape(*alpha.shape, -1, *outputs),
-        leverages.reshape(*alpha.shape, -1),
-        readout.mT.reshape(*alpha.shape, -1, *outputs),
-        offset.reshape(alpha.shape + outputs),
-        best,
-        float(alpha[best]),
+        coupling=alpha,
+        loo_error=loo,
+        gcv_error=gcv,
+        train_error=train,
+        residuals=residuals.mT.reshape(*alpha.shape, -1, *outputs),
+        leverages=leverages.reshape(*alpha.shape, -1),
+        best_coupling=float(alpha.flat[best]),
+        readout=readout.reshape(-1, *outputs),
+        intercept=(share @ y - share @ x @ readout).reshape(outputs),
     )
 
 
@@ -115,7 +111,7 @@ def loo_path(modes: SampleModes, ridge: Array) -> tuple[Array, Array, Array]:
     fading, missed = ridge[:, None] / lowest, lowest / (ridge[:, None] + modes.eigenvalues)
     residuals = _times(missed[:, None] * modes.projections.T, modes.vectors.T)
     slack = missed @ (modes.vectors**2).T
-    pinned = modes.free_share == 0
+    pinned = (modes.free_share == 0) & ~modes.misfit.any(axis=1)
     inside = np.where(pinned, 1.0, fading)
     residuals *= inside[:, None]
     residuals += modes.misfit.T
@@ -124,12 +120,16 @@ def loo_path(modes: SampleModes, ridge: Array) -> tuple[Array, Array, Array]:
     squares = np.einsum("kos,kos->ks", residuals, residuals) / residuals.shape[1]
     outside = np.where(pinned, fading, 1.0)
     train, true_slack = (squares * outside**2).mean(axis=1), slack * outside
-    gcv = squares.mean(axis=1) / slack.mean(axis=1) ** 2
-    if not pinned.all():
-        gcv = train / true_slack.mean(axis=1) ** 2
+    top, bottom = (squares.mean(axis=1), slack) if pinned.all() else (train, true_slack)
+    gcv = top / bottom.mean(axis=1) ** 2
     residuals /= slack[:, None]
     loo = np.einsum("kos,kos->k", residuals, residuals) / residuals[0].size
     return residuals, np.clip(1 - true_slack, 0, 1), np.array([loo, gcv, train])
+
+
+def _readouts(modes: SampleModes, ridge: Array) -> Array:
+    gains = modes.projections.T / (modes.eigenvalues + ridge[:, None, None])
+    return reduce(_times, modes.to_readout, gains)
 
 
 def _times(stack: Array, matrix: Array) -> Array:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import checks
 from ..checks import Array
 from .elimination import eliminate
 
@@ -31,25 +32,29 @@ def sample_modes(
         return quick or _from_elimination(x, y, weights, intercept)
 
 
+def centred(array: Array, share: Array) -> Array:
+    """A copy less `share @ array`. Taking one row off first removes a large offset exactly."""
+    array = array - share.any() * array[share.argmax()]
+    array -= share @ array
+    return array
+
+
 def _from_gram(
     x: Array, y: Array, ridge: float, weights: Array, intercept: bool
 ) -> SampleModes | None:
     """By the smaller Gram matrix, or None if that would lose too many digits."""
-    from scipy.linalg import eigh
-
     root, share = np.sqrt(weights)[:, None], weights / weights.sum() * intercept
     if intercept or (weights != 1).any():
-        x, y = x - share @ x, y - share @ y
-        for array in x, y:
-            array -= share @ array  # what the rounding of a large mean has left
-            array *= root
+        x, y = centred(x, share), centred(y, share)
+        x *= root
+        y *= root
     wide = len(x) <= x.shape[1] + intercept
     gram = x @ x.T if wide else x.T @ x
     if not 1e-250 < (largest := gram.diagonal().max()) < 1e250:
         return None
     if drop := int(wide and intercept):  # the intercept's direction becomes the lowest mode
         gram -= np.outer(largest * np.sqrt(share), np.sqrt(share))
-    values, basis = eigh(gram.T, overwrite_a=True, check_finite=False, driver="evd")
+    values, basis = np.linalg.eigh(gram)
     values, basis = np.maximum(values[drop:], 1e-16 * values[-1]), basis[:, drop:]
     floor = values[-1] * (root.max() / root.min()) / MAX_CONDITION
     if values[0] + ridge < floor:
@@ -68,46 +73,40 @@ def _from_gram(
 
 
 def _from_elimination(x: Array, y: Array, weights: Array, intercept: bool) -> SampleModes:
-    """By elimination, then Jacobi's method: small modes and small entries keep their digits."""
-    from scipy.linalg import qr
-
-    root, (n, m), skip = np.sqrt(weights), x.shape, int(intercept)
-    small = n * (m + y.shape[1]) * min(n, m) < 3e6  # then extra digits cost little
-    table = np.hstack([np.ones((n, skip)), x, y], dtype=np.longdouble if small else float)
-    anchor = None
-    if intercept:  # measure from a heavy, central sample, which removes an offset exactly
-        distance = abs(x - x.mean(axis=0)).max(axis=1)
-        anchor = int(np.lexsort((distance, root < root.max() / 4))[0])
-        table[:, 1:] -= table[anchor, 1:]
-    y = table[:, skip + m :].astype(float) * root[:, None]
-    rows, lower, upper, expansion, misfit = eliminate(table, skip + m, root, anchor)
-    del table
-    upper = upper[:, skip:] * root[rows, None]
-    order = np.r_[:skip, skip + np.argsort(-abs(upper[skip:]).max(axis=1), kind="stable")]
-    lower *= root[:, None] / root[rows]
-    expansion *= root[:, None] / root[rows]
-    first = np.r_[rows[order], np.setdiff1d(np.arange(n), rows)]
-    q, r = qr(lower[np.ix_(first, order)], mode="economic", check_finite=False)
-    q = q[np.argsort(first)]
-    # P is found on the other samples, where it is not small, and carried to those of the basis.
-    misfit *= root[:, None]
+    """By a route on which small modes, and small entries of large rows, keep their digits."""
+    root, skip = np.sqrt(weights), int(intercept)
+    checks.within_limit("the shorter side of ill-conditioned features", min(x.shape), 5_000)
+    rows, lower, upper, inverse, expansion, misfit, y = eliminate(x, y, root, intercept)
+    order = np.r_[rows, np.setdiff1d(np.arange(len(x)), rows)]  # pivots first, for Householder
+    lower = lower[order]  # which frees the unsorted copy
+    q, r = np.linalg.qr(lower)
+    q = q[np.argsort(order)]
+    # A sample of the basis may have a leverage of one, or nearly. So its part in P and in Q comes
+    # from the exact zeros of the elimination, not from a subtraction.
     misfit -= q @ (q.T @ misfit)
     misfit[rows] = -expansion.T @ misfit
-    free = 1 - np.vecdot(q, q)
-    free[rows] = np.vecdot(expansion.T, expansion.T) - ((q.T @ expansion) ** 2).sum(axis=0)
-    left, singular, right = _graded_svd(r[skip:, skip:] @ upper[order[skip:]])
-    u = q[:, skip:] @ left
-    return SampleModes(singular**2, u, u.T @ y, free, misfit, (singular[:, None] * right,))
+    free, inside = 1 - np.vecdot(q, q), expansion.T @ q
+    free[rows] = np.vecdot(expansion.T, expansion.T) - np.vecdot(inside, inside)
+    q[rows] = (r @ inverse).T - inside
+    core = r[skip:, skip:] @ upper[skip:, skip:]  # without the intercept's mode, this centres
+    values, rotation = _graded_modes(core)
+    u = q[:, skip:] @ rotation
+    return SampleModes(values, u, u.T @ y, free, misfit, (rotation.T, core))
 
 
-def _graded_svd(core: Array) -> tuple[Array, Array, Array]:
-    """The SVD of a wide matrix whose rows differ in size."""
+def _graded_modes(core: Array) -> tuple[Array, Array]:
+    """The eigenvalues and eigenvectors of `core @ core.T`, for rows that differ in size."""
     from scipy.linalg.lapack import dgejsv
 
-    sizes = abs(core).max(axis=1)
-    if not len(core) or sizes.max() < 1e3 * sizes.min():
-        return np.linalg.svd(core, full_matrices=False)
-    singular, right, left, work, _, info = dgejsv(core.T, joba=2, jobr=0, jobt=0, jobp=0)
-    if info:
-        raise np.linalg.LinAlgError("the singular values of features did not converge")
-    return left, singular * (work[0] / work[1]), right.T
+    square, sizes = np.asarray(np.linalg.qr(core.T, "r")), abs(core).max(axis=1)
+    if not len(core) or sizes.max() < 1e5 * sizes.min():
+        vectors, singular, _ = np.linalg.svd(square.T)
+    else:  # Jacobi's method, which is slower
+        singular, _, vectors, work, _, info = dgejsv(square, joba=2, jobr=0, jobt=0, jobp=0)
+        if info:
+            raise np.linalg.LinAlgError("the singular values of features did not converge")
+        singular *= work[0] / work[1]
+    # One Newton step, for the tiny part that a large row takes in a small mode.
+    values, overlap = singular**2, vectors.T @ (core @ core.T) @ vectors
+    turn = np.where(values[:, None] > 100 * values, overlap / (values[:, None] - values), 0)
+    return values, vectors - vectors @ turn
