@@ -12,10 +12,11 @@ test: $(READY)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(MAKE) book
-	$(BIN)/pytest tests --nbval book
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadscope tests --nbval book
+	OPENBLAS_NUM_THREADS=2 $(BIN)/pytest --nbval book
 
 lab: $(READY)
-	$(BIN)/jupyter lab book/index.ipynb --ServerApp.root_dir=.
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/book/index.ipynb
 
 # NOTEBOOKS="book/1-ridge/errors.ipynb ..." reruns only those.
 refresh: $(READY)

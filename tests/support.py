@@ -2,11 +2,14 @@
 
 import importlib
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import lib
+
+ROOT = Path(__file__).parents[1]
 
 # The spectrum whose reference values the tests know, at a coupling of 10.
 FIVE_LEVELS = lib.Spectrum(
