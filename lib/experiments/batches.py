@@ -1,0 +1,109 @@
+"""Ridge fits on fresh Gaussian batches, with no theory in them."""
+
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import checks
+from ..checks import Array
+
+MAX_BATCHES = 1_000_000
+FIRST_BATCHES = 64  # enough to know the scatter, and so how many more are needed
+NOISE_DRAWS = 8  # fits that share one batch's inputs, and its factorisation
+
+
+class Task(NamedTuple):
+    """What all the batches of a run have in common."""
+
+    n_samples: int
+    coupling: float
+    noise: float
+    dual: bool  # fewer samples than non-zero features: solve in the space of the samples
+
+
+def draw_batch(
+    frame: Array, task: Task, n_draws: int, rng: np.random.Generator
+) -> tuple[Array, ...]:
+    """Inputs, features, and `n_draws` columns of targets.
+
+    The columns of `frame` are the features and, last, the signal. A fit is unchanged when its
+    samples are rotated among themselves, so they are drawn already rotated to triangular form
+    (Bartlett's decomposition). That saves random numbers, and leaves out the rows of zeros.
+    """
+    columns = len(frame) + n_draws
+    above = _above_diagonal(min(task.n_samples, columns), columns)
+    batch = np.zeros(above.shape)
+    batch[above] = rng.standard_normal(np.count_nonzero(above))
+    np.fill_diagonal(batch, np.sqrt(rng.chisquare(task.n_samples - np.arange(len(batch)))))
+    inputs, noise = batch[:, :-n_draws], batch[:, -n_draws:]
+    outputs = inputs @ frame
+    return inputs, outputs[:, :-1], outputs[:, -1:] + task.noise**0.5 * noise
+
+
+@lru_cache(2)
+def _above_diagonal(rows: int, columns: int) -> NDArray[np.bool_]:
+    return ~np.tri(rows, columns, dtype=bool)
+
+
+def fit(features: Array, targets: Array, task: Task) -> tuple[Array, Array, Array]:
+    """The ridge readout, its residuals, and the Cholesky factor of the system that gave them."""
+    from scipy.linalg.lapack import dposv
+
+    penalty = task.n_samples / task.coupling
+    gram = features @ features.T if task.dual else features.T @ features
+    diagonal = gram.diagonal() + penalty
+    np.fill_diagonal(gram, diagonal)
+    right = targets if task.dual else features.T @ targets
+    factor, solution, failed = dposv(gram.T, right, lower=True, overwrite_a=True)
+    if failed or not (factor.diagonal() ** 2 > 1e-14 * diagonal).all():
+        raise ValueError("coupling or step is too large: a batch's fit is singular in float64")
+    if task.dual:
+        return features.T @ solution, penalty * solution, factor
+    return solution, targets - features @ solution, factor
+
+
+def measure(frame: Array, task: Task, precision: float, rng: np.random.Generator) -> list[float]:
+    """The test error, its standard error, the train error, the loss and Λ, over many batches."""
+    rows: list[tuple[float, ...]] = []
+    wanted, goals = FIRST_BATCHES, precision * np.array([1, 2, 2, 2])
+    while len(rows) < wanted:
+        rows += [_one_batch(frame, task, rng) for _ in range(wanted - len(rows))]
+        table = np.array(rows)
+        mean = table.mean(axis=0)
+        scatter = (table / np.where(mean > 0, mean, 1)).std(axis=0, ddof=1)
+        needed = ((scatter / goals) ** 2).max()
+        checks.within_limit("the number of batches that precision needs", needed, MAX_BATCHES)
+        if needed >= len(rows):
+            wanted = int(min(1.1 * needed + 1, 4 * len(rows)))
+    test, train, loss, ratio = mean
+    return [test, test * scatter[0] / len(rows) ** 0.5, train, loss, task.coupling / ratio]
+
+
+def _one_batch(frame: Array, task: Task, rng: np.random.Generator) -> tuple[float, ...]:
+    """The population error, the train error, the loss, and 1 + Γ."""
+    _, features, targets = draw_batch(frame, task, NOISE_DRAWS, rng)
+    readouts, residuals, factor = fit(features, targets, task)
+    feature_map, signal = frame[:, :-1], frame[:, -1:]
+    test = _square(feature_map @ readouts - signal) / NOISE_DRAWS + task.noise
+    train = _square(residuals) / (NOISE_DRAWS * task.n_samples)
+    loss = (_square(readouts) / NOISE_DRAWS + task.coupling * train) / 2
+    return test, train, loss, 1 + _gamma(feature_map, features, factor, task)
+
+
+def _gamma(feature_map: Array, features: Array, factor: Array, task: Task) -> float:
+    """Γ = (α/N) Tr ĜC, from the factor that `fit` gives."""
+    from scipy.linalg.blas import dtrsm
+
+    divide = partial(dtrsm, 1.0, factor, side=1, lower=True)
+    if not task.dual:
+        return _square(divide(feature_map, trans_a=True))
+    # bᵀĜb is the least value of |b − Zᵀa|² + (N/α)|a|². As a sum of squares it keeps its digits.
+    best = divide(divide(feature_map @ features.T, trans_a=True))
+    return _square(feature_map - best @ features) * task.coupling / task.n_samples + _square(best)
+
+
+def _square(array: Array) -> float:
+    flat = array.ravel("K")
+    return float(flat @ flat)
