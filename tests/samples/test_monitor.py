@@ -1,0 +1,168 @@
+import json
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lib
+from tests.support import FIVE_LEVELS, optional
+
+PAGE = Path(__file__).parents[2] / "book/outlook/monitor.ipynb"
+FIELDS = "loo_error", "effective_coupling", "floor", "mu", "eigenvalues", "alignment"
+
+
+def sample(n=30, m=5, outputs=2, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((n, m)) + 1
+    return x, x[:, :1] + rng.standard_normal((n, outputs))
+
+
+def assert_same(first, second, fields=FIELDS):
+    for field in fields:
+        np.testing.assert_allclose(getattr(first, field), getattr(second, field), 1e-6, 1e-9)
+
+
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize("m", [5, 30, 60])
+def test_a_checkpoint_against_refits_and_a_plain_svd(m, intercept):
+    (x, y), n, alpha = sample(m=m), 30, 7
+    point = lib.Monitor(alpha, intercept=intercept).record(x, y)
+    design = np.c_[x, np.full(n, float(intercept))]
+    penalty = np.diag([n / alpha] * m + [1.0 - intercept])
+
+    def solver(rows):
+        return np.linalg.solve(design[rows].T @ design[rows] + penalty, design[rows].T)
+
+    others = [np.arange(n) != s for s in range(n)]
+    terms = [np.mean((y[s] - design[s] @ solver(o) @ y[o]) ** 2) for s, o in enumerate(others)]
+    hat = design @ solver(slice(None))
+    assert point.loo_error == pytest.approx(np.mean(terms))
+    assert point.standard_error == pytest.approx(np.std(terms, ddof=1) / n**0.5)
+    assert point.train_error == pytest.approx(np.mean((y - hat @ y) ** 2))
+    assert point.effective_coupling == pytest.approx(alpha * (1 - np.trace(hat) / n))
+    x, y = x - intercept * x.mean(axis=0), y - intercept * y.mean(axis=0)
+    left, singular, _ = np.linalg.svd(x, full_matrices=False)
+    power = ((left.T @ y) ** 2).mean(axis=1) / n
+    np.testing.assert_allclose(point.eigenvalues, singular**2 / n, atol=1e-12)
+    np.testing.assert_allclose(point.alignment, power.cumsum() / np.mean(y**2))
+
+
+@pytest.mark.parametrize(("n", "alpha"), [(200, 10), (50, 10), (50, np.inf)])
+def test_the_estimates_are_those_of_the_population(n, alpha):
+    monitor, theory = lib.Monitor(alpha), lib.ridge_theory(FIVE_LEVELS, n, alpha)
+    for seed in range(300):
+        monitor.record(*lib.draw_samples(FIVE_LEVELS, n, rng=seed))
+    mu = lib.spectral_moments(FIVE_LEVELS, theory.effective_coupling, 4).mu
+    floor = 0.6 if n > 100 else 0.0
+    expected = theory.test_error, theory.effective_coupling, floor, mu + 0.6 - floor
+    finite_size = theory.variance / 0.6 / n  # 1/(MΔ), the order of the corrections
+    for field, truth in zip(FIELDS, expected, strict=False):
+        values = monitor.history(field)
+        error = values.std(axis=0) / len(values) ** 0.5
+        assert (abs(values.mean(axis=0) - truth) <= 3 * error + truth * finite_size).all(), field
+
+
+@pytest.mark.parametrize("alpha", [3, 1e12, np.inf])
+def test_dead_and_repeated_units_add_nothing(alpha):
+    x, y = sample()
+    padded = np.c_[x / 2**0.5, x / 2**0.5, np.zeros((30, 3))]
+    first, second = (lib.Monitor(alpha).record(features, y) for features in (x, padded))
+    assert_same(first, second, FIELDS[:4])
+    assert not second.eigenvalues[5:].any()
+
+
+@given(
+    n=st.integers(2, 12),
+    m=st.integers(1, 12),
+    alpha=st.sampled_from([1e-6, 1, 1e6, np.inf]),
+    intercept=st.booleans(),
+    silent=st.sampled_from([(1, 1), (1, 1), (0, 1), (1, 0)]),
+    unit=st.sampled_from([1e-30, 1e30]),
+)
+def test_what_always_holds(n, m, alpha, intercept, silent, unit):
+    x, y = (factor * array for factor, array in zip(silent, sample(n, m), strict=True))
+    point = lib.Monitor(alpha, intercept=intercept).record(x, y)
+    assert not any(np.isnan(value).any() for value in vars(point).values())
+    assert point.train_error <= point.loo_error * (
+        1 + 1e-9
+    ) and point.effective_coupling <= alpha * (1 + 1e-9)
+    assert (np.diff(point.eigenvalues) <= 0).all() and (np.diff(point.alignment) >= 0).all()
+    other = lib.Monitor(alpha / unit**2, intercept=intercept).record(unit * x[::-1, ::-1], y[::-1])
+    assert_same(point, other, ["loo_error", "floor", "mu", "alignment"])
+
+
+def test_history_stacks_the_checkpoints():
+    monitor = lib.Monitor(1)
+    points = [monitor.record(*sample(seed=seed)) for seed in range(3)]
+    assert monitor.history("time").tolist() == [0, 1, 2] and monitor.history("mu").shape == (3, 5)
+    assert monitor.history("loo_error").tolist() == [point.loo_error for point in points]
+    monitor.record(*sample(m=7), time=50)
+    assert monitor.history("time")[-1] == 50
+    for field in "eigenvalues", "accuracy":
+        with pytest.raises(ValueError, match="field"):
+            monitor.history(field)
+
+
+def whole_sample():
+    """Small whole numbers, which every format holds exactly."""
+    x, y = (array.round() for array in sample())
+    return x, y, lib.Monitor(2).record(x, y)
+
+
+def test_lists_pandas_and_jax():
+    jnp = optional("jax.numpy")
+    x, y, expected = whole_sample()
+    x.flags.writeable = False
+    kinds = np.ndarray.tolist, pd.DataFrame, np.asfortranarray, np.int8, jnp.asarray, jnp.bfloat16
+    for kind in kinds:
+        assert_same(lib.Monitor(2).record(kind(x), kind(y)), expected)
+
+
+def test_torch_tensors_on_a_graph():
+    torch = optional("torch")
+    x, y, expected = whole_sample()
+    for dtype in torch.float32, torch.float16, torch.bfloat16:
+        features = 1 * torch.tensor(x, dtype=dtype, requires_grad=True)
+        point = lib.Monitor(2).record(features, torch.tensor(y).long(), time=torch.tensor(3))
+        assert_same(point, expected)
+
+
+def test_the_pytorch_recipe_of_the_book():
+    optional("torch").set_num_threads(1)
+    text = "\n".join("".join(cell["source"]) for cell in json.loads(PAGE.read_text())["cells"])
+    (recipe,) = re.findall(r"```python\n(.*?)```", text, flags=re.S)
+    names = {}
+    exec(recipe, names)
+    plt.close(names["figure"])
+    errors, spread = map(names["monitor"].history, ["loo_error", "standard_error"])
+    assert len(errors) == 11 and errors[-1] < errors[0] - 3 * spread.max()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *(("coupling", bad) for bad in (0, np.nan, [1, 2], "1")),
+        ("intercept", "yes"),
+        *(("features", bad) for bad in ([], np.full((30, 2), np.nan), np.ones((30, 2, 2)))),
+        *(("targets", bad) for bad in (np.ones(29), ["a"] * 30, np.full(30, 1e200))),
+        *(("time", bad) for bad in (-1, np.inf, "now")),
+    ],
+)
+def test_bad_input_is_named(name, value):
+    x, y = sample()
+    given = {"coupling": 1, "intercept": False, "features": x, "targets": y, name: value}
+    with pytest.raises((ValueError, TypeError), match=name):
+        lib.Monitor(given.pop("coupling"), intercept=given.pop("intercept")).record(**given)
+
+
+def test_too_few_and_too_many_rows_are_refused():
+    monitor = lib.Monitor(1)
+    for n in 1, 10_001:
+        with pytest.raises(ValueError, match="features"):
+            monitor.record(np.broadcast_to(1.0, (n, n)), np.ones(n))
+    assert not monitor.checkpoints
