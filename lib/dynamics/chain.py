@@ -8,12 +8,13 @@ decays quickly under the flow is a link, whose logarithm just falls at a steady 
 The derivation is in the last section of book/3-free-dynamics/spectral-flow.ipynb.
 """
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
 
 from ..checks import Array
 
-Complex = NDArray[np.complex128]
+TINY = 1e-300
 STEP = 1e-20  # Im f(κ + iκ STEP)/(κ STEP) is the derivative of f, with no subtraction
 
 
@@ -24,18 +25,18 @@ def links_of(eigenvalues: Array, power: Array) -> Array:
     Both steps are quotient-difference recurrences that only add positive numbers.
     """
     links: list[float] = []
-    total, gaps = 0.0, np.diff(eigenvalues, prepend=0.0)
+    total, gaps = 0.0, np.diff(eigenvalues, prepend=0.0).clip(TINY)
     for gap, weight in zip(gaps[::-1].tolist(), power[::-1].tolist(), strict=True):
         kept, moved = total / (total + weight), weight / (total + weight)
         total, shift = total + weight, gap
         links += [0.0, 0.0] if links else [0.0]
         for j in range(0, len(links) - 1, 2):
-            odd, even = links[j] * kept, links[j + 1] + links[j] * moved + 1e-300
+            odd, even = links[j] * kept, links[j + 1] + links[j] * moved + TINY
             kept, moved = links[j + 1] / even, links[j] * moved / even
             links[j], links[j + 1] = odd + shift, even * (odd / (odd + shift))
             shift = gap + even * (shift / (odd + shift))
         links[-1] = shift
-    return np.maximum(links, 1e-300)
+    return np.maximum(links, TINY)
 
 
 def modes_of_links(links: Array) -> tuple[Array, Array]:
@@ -48,48 +49,49 @@ def modes_of_links(links: Array) -> tuple[Array, Array]:
     return singular**2, right[:, 0] ** 2
 
 
-def sweep(links: list[float], kappa: complex) -> tuple[list[complex], list[complex]]:
-    """Eliminate the sites of κ + ΦᵀΦ in turn.
+def chain_rates(
+    links: Array, kappa: float, within: float, transverse: float
+) -> tuple[complex, complex, Array, Array, Array, Array]:
+    """Sums over the bright modes at Λ = 1/κ, and the terms of d ln(links)/dt.
 
-    Returns what each site receives from those before it, and their resolvent's trace.
+    The sums are Σ y and Σ Λ y m/r, and their imaginary parts are `STEP` times their derivatives in
+    ln κ. The terms are the power's pull, the push of each unit of E/N, and a turn that moves no
+    eigenvalue. Last comes the derivative of Σ (1 − y) in ln(links).
     """
-    received, traces = [0j], [0j, 0j]
-    pivot, slope, trace = 1 + 0j, 0j, 0j  # slope is d ln(pivot)/dκ
-    own, own_slope, other = kappa, 1.0, 1 + 0j
-    for link in links:
-        passed = link / pivot
-        pivot = own + passed
-        slope = (own_slope - passed * slope) / pivot
-        trace += slope
-        received.append(passed)
-        traces.append(trace)
-        own, other, own_slope = other, own, 1.0 - own_slope
-    return received, traces
-
-
-def link_rates(
-    links: list[float],
-    kappa: complex,
-    forward: tuple[list[complex], list[complex]],
-) -> tuple[complex, Array]:
-    """Σ m/(κ + c) for unit power, and the rates of ln(links) for unit values of r, μ⊥ and E/N."""
-    left, traces = np.array(forward[0]), np.array(forward[1][:-1])
-    right = np.array(sweep(links[::-1], kappa)[0][::-1])
-    scale = np.ones_like(left)
-    scale[::2] = kappa
+    k = complex(kappa, kappa * STEP)
+    scale, left, right, traces, trace = _eliminate(links.tolist(), k)
     before, after = scale * left, scale[::-1] * right
-    green = 1 / (kappa + before + after)  # the diagonal of the resolvent
+    green = np.reciprocal(before + after + k)  # the diagonal of the resolvent
+    first, bound = green.item(0), before * green
 
-    # Its differences, from whichever of two equal forms has the smaller terms.
-    g, up, down = green.real, (before * green).real, (after * green).real
-    by_sides = (up[:-1] - down[1:]) / kappa.real
-    drift = np.where(up[:-1] + down[1:] < kappa.real * (g[:-1] + g[1:]), by_sides, g[1:] - g[:-1])
+    # Its steps along the chain, from whichever of two equal forms has the smaller terms.
+    free, up, down = kappa * green.real, bound.real[:-1], (after * green).real[1:]
+    steps = np.where(up + down < 1, up - down, free[1:] - free[:-1])
+    speed = 2 * (transverse / kappa - within * (first.real + 2 * first.imag / STEP)) / kappa
 
-    reach = scale * green[0] ** 2  # the squares of the resolvent's first row, with their signs
-    reach[1:] *= np.cumprod(-np.array(links) / (scale[1:] + right[1:]) ** 2)
-    spread = 2 * kappa * traces
-    spread[1::2] += 1
-    potentials = np.array([reach, -spread * green]).imag / kappa.imag
-    pull, push = potentials[:, 1:] - potentials[:, :-1]
-    tilt = green[0].real + 2 * green[0].imag / STEP
-    return green[0], 2 * np.array([pull - tilt * drift, drift / kappa.real, push])
+    row = scale * (within * first * first)  # its first row squared, with alternating signs
+    row[1:] *= (-links / np.square(scale + right)[1:]).cumprod()
+    unpaired = 2 * k * traces
+    unpaired[1::2] += 1
+    pull, push, unit = row.imag, (unpaired * green).imag, 2 / k.imag
+    terms = unit * (pull[1:] - pull[:-1]), unit * (push[:-1] - push[1:]), speed * steps
+    return k * trace, first, *terms, bound.imag[1:] / -STEP
+
+
+def _eliminate(links: list[float], k: complex) -> tuple[Any, ...]:
+    """Gaussian elimination of κ + ΦᵀΦ from both ends, by sums of positive terms.
+
+    For each site: its scale, what it receives from the left and from the right, and the trace of
+    the resolvent of the sites on its left. Then the whole chain's trace.
+    """
+    scale, left, right, traces = [k], [0j], [0j], [0j]
+    pivot, slope, trace, own, other, odd = 1 + 0j, 0j, 0j, k, 1 + 0j, 1 + 0j
+    for link, mirrored in zip(map(complex, links), map(complex, reversed(links)), strict=True):
+        scale.append(other)
+        left.append(passed := link / pivot)
+        right.append(mirrored / (other + right[-1]))
+        traces.append(trace)
+        pivot = own + passed
+        slope = (odd - passed * slope) / pivot  # d ln(pivot)/dκ
+        trace, own, other, odd = trace + slope, other, own, 1 + 0j - odd
+    return *np.array([scale, left, right[::-1], traces], complex), trace

@@ -4,7 +4,7 @@ from dataclasses import field
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import checks
 from ..checks import Array
@@ -18,9 +18,10 @@ from .reduced import ReducedFlow, Split
 from .trajectory import Trajectory
 
 MAX_LEVELS = 500  # for the spectrum at a time; the errors and the moments have no such limit
+MAX_NODES = 1_000
 FEW_LEVELS = 40  # are followed one by one from the start
-BAND_WIDTH = 4.0  # in ln c
-NODES_PER_BAND = 6, 9, 14, 21, 32, 48
+BAND_WIDTH = 4.0
+NODES_PER_BAND = 6, 9, 14, 21, 32, 48, 72, 108
 AGREEMENT = 1e-6  # between two rules in a row, of which the finer is far more accurate
 
 
@@ -30,14 +31,14 @@ class FreeTrajectory(Trajectory):
     _problem: tuple[Spectrum, float, float] = field(repr=False)
 
     def _state_at(self, time: float) -> tuple[Modes, float]:
-        levels, n_samples, coupling = self._problem
+        levels, n, alpha = self._problem
         checks.within_limit("the spectrum's list of levels", len(levels.eigenvalues), MAX_LEVELS)
         if time == 0:  # no level has split yet
             rest = levels.power, levels.transverse, levels.noise
             start = exact_modes(levels.eigenvalues, levels.multiplicity, *rest)
-            return start, float(mean_field(start, n_samples, coupling).effective_coupling)
-        known = time in self.times
-        run = self._exact if known else _follow(*self._problem, np.array([time]), exact=True)
+            return start, float(mean_field(start, n, alpha).effective_coupling)
+        known = time in self.times and len(self.times) <= 1000
+        run = self._exact if known else _follow(levels, n, alpha, np.array([time]), exact=True)
         return Trajectory._state_at(run, time)
 
     @cached_property
@@ -49,11 +50,13 @@ class FreeTrajectory(Trajectory):
 def free_flow(
     spectrum: Spectrum, n_samples: float, coupling: float, times: ArrayLike
 ) -> Trajectory:
-    """Gradient flow of the features on the asymptotic loss, :math:`\\dot\\Phi = -\\partial_\\Phi L`.
+    """Gradient descent of the features on the asymptotic loss, in continuous time.
 
-    See :doc:`/book/3-free-dynamics/spectral-flow`. Each level splits into a bright mode, which
-    holds its power, and dark ones. A long spectrum is replaced by Gauss rules, which are refined
-    until the result has a relative error under :math:`10^{-6}`.
+    The flow is :math:`\\dot\\Phi = -\\partial L/\\partial\\Phi`; see
+    :doc:`/book/3-free-dynamics/spectral-flow`. Each level splits into a bright mode, which holds
+    its power, and dark ones. A long spectrum is replaced by Gauss rules, which are refined until
+    the relative error is under :math:`10^{-6}`. The result's `spectrum_at` and `currents_at` follow
+    every level, and serve spectra of up to 500.
 
     Args:
         spectrum: the features and the signal at time zero. A level that holds power needs a
@@ -74,19 +77,17 @@ def _follow(levels: Spectrum, n: float, alpha: float, times: Array, exact: bool)
     effective = float(mean_field(start, n, alpha).effective_coupling)
     with one_thread():
         for n_nodes in NODES_PER_BAND:
-            split = _exact_split(levels) if exact else _gauss_split(levels, n_nodes)
-            flow = ReducedFlow(split, start, n, alpha, effective)
-            states, fields = flow.solve(times)
-            complete = len(split.bright) >= np.count_nonzero(_lit(levels))
+            split = _exact_split(levels) if exact else _gauss_split(levels, n_nodes, effective)
+            checks.within_limit("the Gauss rule for spectrum", len(split.bright), MAX_NODES)
+            modes, fields = ReducedFlow(split, start, n, alpha, effective).solve(times)
+            complete = len(split.bright) == np.count_nonzero(_lit(levels))
             if complete or (coarser is not None and _agree(fields, coarser)):
                 break
             coarser = fields
         else:
             raise RuntimeError("the Gauss rules for spectrum did not converge")
-        modes = tuple(map(flow.modes, states))
     error, loss, coupling, transverse = fields
-    train = (coupling / alpha) ** 2 * error
-    problem = levels, n, alpha
+    train, problem = (coupling / alpha) ** 2 * error, (levels, n, alpha)
     return FreeTrajectory(times.copy(), error, train, loss, coupling, transverse, modes, problem)
 
 
@@ -95,7 +96,7 @@ def _agree(fields: Array, coarser: Array) -> bool:
     return bool(np.allclose(fields, coarser, AGREEMENT, floor))
 
 
-def _lit(levels: Spectrum) -> np.ndarray:
+def _lit(levels: Spectrum) -> NDArray[np.bool_]:
     return (levels.power > 0) & (levels.eigenvalues > 0)
 
 
@@ -106,18 +107,22 @@ def _exact_split(levels: Spectrum) -> Split:
     return Split(c[lit], levels.power[lit], c[dark], counts[dark])
 
 
-def _gauss_split(levels: Spectrum, n_nodes: int) -> Split:
-    """One Gauss rule for the power in each band, since the flow can amplify a faint band.
+def _gauss_split(levels: Spectrum, n_nodes: int, effective_coupling: float) -> Split:
+    """Bright nodes from a Gauss rule of the power, and dark nodes for all the modes less those.
 
-    The dark nodes count all the modes, less a copy of each bright node.
+    Each band of ln c has its own rule, since the flow can amplify a faint band. The bands narrow
+    towards the top, where the power gathers within 1/√(Λc) of the edge until a mode breaks away.
     """
     lit, start = _lit(levels), modes_of(levels)
-    position, power = np.log(levels.eigenvalues[lit]), levels.power[lit]
+    bright, power = levels.eigenvalues[lit], levels.power[lit]
     if len(power) > FEW_LEVELS:
-        n_bands = int(np.ptp(position) / BAND_WIDTH) + 1
-        cuts = position.searchsorted(np.linspace(position[0], position[-1], n_bands + 1)[1:-1])
+        top, below = bright[-1], bright / bright[-1]
+        margin = 3 / np.clip(np.sqrt(effective_coupling * top), 1e-8, 1e8)
+        position = np.log(bright) - np.log(top) - np.log(1 - below + margin)
+        edges = np.linspace(position[0], position[-1], int(np.ptp(position) / BAND_WIDTH) + 2)
+        cuts = position.searchsorted(edges[1:-1])
         bands = zip(np.split(position, cuts), np.split(power, cuts), strict=True)
         position, power = np.hstack([gauss_rule(*band, n_nodes) for band in bands])
-    bright = np.exp(position)
+        bright = np.sort(top * ((1 + margin) * np.exp(-np.logaddexp(0, -position))))
     dark = np.append(start.eigenvalues, bright)
     return Split(bright, power, dark, np.append(start.counts, -np.ones_like(bright)))

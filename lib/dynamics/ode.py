@@ -33,6 +33,7 @@ def integrate(
     method: str = "DOP853",
     rtol: float = 1e-10,
     atol: ArrayLike = 1e-10,
+    max_step: float = np.inf,
 ) -> Array:
     """Solve ẋ = rate(x) from x(0) = `start`. The result has one row for each time.
 
@@ -53,7 +54,8 @@ def integrate(
         return rate(state)
 
     with np.errstate(all="ignore"):
-        run = solve_ivp(counted, (0, distinct[-1]), start, method, distinct, rtol=rtol, atol=atol)
+        options = {"rtol": rtol, "atol": atol, "max_step": max_step}
+        run = solve_ivp(counted, (0, distinct[-1]), start, method, distinct, **options)
     if not run.success or not np.isfinite(run.y).all():
         raise RuntimeError(f"the flow could not be integrated: {run.message}")
     return run.y.T[position]

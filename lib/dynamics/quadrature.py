@@ -4,6 +4,8 @@ import numpy as np
 
 from ..checks import Array
 
+_PIECE = 8192  # points, so that the basis stays in the processor's cache
+
 
 def gauss_rule(points: Array, weights: Array, n_nodes: int) -> tuple[Array, Array]:
     """Increasing nodes and positive weights with the first 2 `n_nodes` moments of a measure.
@@ -13,6 +15,10 @@ def gauss_rule(points: Array, weights: Array, n_nodes: int) -> tuple[Array, Arra
     if len(points) <= n_nodes:
         order = np.argsort(points)
         return points[order], weights[order]
+    if len(points) > max(_PIECE, 4 * n_nodes):  # the rules of two halves have the same moments
+        halves = zip(np.array_split(points, 2), np.array_split(weights, 2), strict=True)
+        points, weights = np.hstack([gauss_rule(*half, n_nodes) for half in halves])
+        return gauss_rule(points, weights, n_nodes)
     low, high, total = points.min(), points.max(), weights.sum()
     x, basis = points - low, np.empty((n_nodes + 1, len(points)))
     basis[0], jacobi = np.sqrt(weights / total), np.zeros((n_nodes + 1, n_nodes + 1))

@@ -1,13 +1,19 @@
 """The free flow of a few bright modes, which hold the signal, among dark ones, which do not."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import checks
 from ..checks import Array
 from ..theory.modes import Modes, exact_modes
-from .chain import STEP, link_rates, links_of, modes_of_links, sweep
+from .chain import STEP, TINY, chain_rates, links_of, modes_of_links
 from .ode import integrate
+
+MAX_SCALE = 1e70  # of Λc, whose fourth power must fit in float64
 
 
 class Split(NamedTuple):
@@ -20,93 +26,101 @@ class Split(NamedTuple):
 
 
 class ReducedFlow:
-    """The flow of a split, in units where Λ and the targets' variance start at one.
+    """The flow of a split of `start`, in units where Λ and the targets' variance begin at one.
 
-    A state holds the growth of ln(r/μ⊥), then the logarithms of the chain's links and of the dark
-    eigenvalues. `start` gives what the split leaves out: null modes, transverse power and noise.
+    A state holds the clock ln(1 + t/tick), on which power laws are straight, and the growth of
+    ln(r/μ⊥). Then come the logarithms of κ = 1/Λ, of the chain's links and of the dark eigenvalues.
     """
 
-    def __init__(
-        self, split: Split, start: Modes, n_samples: float, coupling: float, effective: float
-    ) -> None:
-        within = split.power.sum()
-        self.start, self.counts, self.n_samples, self.unit = (
-            start,
-            split.counts,
-            n_samples,
-            effective,
-        )
+    def __init__(self, split: Split, start: Modes, n: float, coupling: float, unit: float) -> None:
+        self.start, self.counts, self.n_samples, self.unit = start, split.counts, n, unit
+        within = float(split.power.sum())
         self.variance = within + start.transverse + start.noise or 1.0
         self.signal = (within + start.transverse) / self.variance
-        self.ridge, self.kappa = effective / coupling, 1.0
-        self.n_bright = len(split.bright)
-        links = links_of(split.bright * effective, split.power / within)
-        self.n_links = len(links)
+        self.held, self.excess = n * (unit / coupling), len(split.bright) - n
         with np.errstate(divide="ignore"):
-            self.odds = np.log(within) - np.log(start.transverse) if within else -np.inf
-        self.initial = np.append(0.0, np.log(np.append(links, split.dark * effective)))
+            self.odds = float(np.log(within) - np.log(start.transverse)) if within else -math.inf
+        links = links_of(split.bright * unit, split.power)
+        self.initial = np.log(np.concatenate([np.ones(3), links, split.dark * unit]).clip(TINY))
+        self.n_links = len(links)
 
-    def solve(self, times: Array) -> tuple[Array, Array]:
-        """The states at these times, and rows of their test error, loss, Λ and μ⊥."""
-        states = integrate(self.rate, self.initial, times * self.unit * self.variance * self.unit)
-        self.kappa = 1.0
-        fields = np.array([self._evaluate(state)[1] for state in states]).T
+    def solve(self, times: Array, tolerance: float = 1e-7) -> tuple["LazyModes", Array]:
+        """The modes at these times, and rows of their test error, loss, Λ and μ⊥."""
+        checks.within_limit("times × nodes of spectrum", 4 * len(times) * len(self.initial))
+        with np.errstate(over="ignore"):
+            times = times * self.unit * self.variance * self.unit
+        if times[-1] > MAX_SCALE**2 or self.initial.max() > math.log(MAX_SCALE):
+            raise ValueError(
+                f"coupling × eigenvalues of spectrum would pass {MAX_SCALE} within these times"
+            )
+        tick = 5 / max(abs(self._evaluate(self.initial)[0]).max(), MAX_SCALE**-2)
+        clock = np.log1p(times / tick)
+
+        def rate(state: Array) -> Array:
+            try:
+                rates = self._evaluate(state)[0] * (tick * math.exp(state[0]))
+            except ArithmeticError:  # a wild trial step
+                return state * np.nan
+            rates[0] = 1.0
+            return rates
+
+        atol = tolerance / math.sqrt(len(self.initial) + 50)  # the solver averages over the state
+        states = integrate(rate, self.initial, clock, rtol=atol / 100, atol=atol, max_step=1.0)
+        fields = np.array([self._evaluate(state)[1] for state in states])
         units = self.variance, self.variance * self.unit, self.unit, self.variance
-        return states, fields * np.array(units)[:, None]
-
-    def rate(self, state: Array) -> Array:
-        return self._evaluate(state)[0]
+        return LazyModes(self, states), np.array(units)[:, None] * fields.T
 
     def modes(self, state: Array) -> Modes:
         """The modes of a state. Signed counts are given as shares of one band."""
-        links, dark, within, transverse = self._unpack(state)
+        _, links, dark, within, transverse = self._unpack(state)
         bright, shares = modes_of_links(links) if self.n_links else (links, links)
         nodes = np.append(bright, dark) / self.unit
         counts = np.append(np.ones_like(bright), self.counts)
         power = np.append(shares * within * self.variance, np.zeros_like(dark))
-        rest = {"n_null": self.start.n_null, "transverse": transverse * self.variance}
+        rest = self.start.n_null, transverse * self.variance, self.start.noise
         if (counts > 0).all():
-            return exact_modes(nodes, counts, power, noise=self.start.noise)._replace(**rest)
+            return exact_modes(nodes, counts, power, *rest[1:])._replace(n_null=rest[0])
         rank = np.full_like(nodes, self.start.rank)
-        return Modes(nodes, power, counts / rank, 0 * rank, rank, noise=self.start.noise, **rest)
+        return Modes(nodes, power, counts / rank, 0 * rank, rank, *rest)
 
-    def _unpack(self, state: Array) -> tuple[Array, Array, float, float]:
-        values, odds = np.exp(state[1:]), self.odds + state[0]
-        lesser = np.exp(-abs(odds))
-        small, large = self.signal * lesser / (1 + lesser), self.signal / (1 + lesser)
-        within, transverse = (large, small) if odds > 0 else (small, large)
-        return values[: self.n_links], values[self.n_links :], within, transverse
+    def _unpack(self, state: Array) -> tuple[float, Array, Array, float, float]:
+        values, odds = np.exp(state[2:]), self.odds + state.item(1)
+        lesser, split = math.exp(-abs(odds)), self.n_links + 1
+        large = self.signal / (1 + lesser)
+        powers = (large, large * lesser) if odds > 0 else (large * lesser, large)
+        return values.item(0), values[1:split], values[split:], *powers
 
     def _evaluate(self, state: Array) -> tuple[Array, tuple[float, ...]]:
-        chain, dark, within, transverse = self._unpack(state)
-        links, kappa, n = chain.tolist(), self.kappa, self.n_samples
-        # Newton's method for κ = 1/Λ, from its last value. The slope changes at most in proportion
-        # to κ, so these steps never overshoot.
-        for _ in range(2000):
-            shifted = complex(kappa, kappa * STEP)
-            forward, gain = sweep(links, shifted), 1 / (kappa + dark)
-            bright, missed, learned = (
-                shifted * forward[1][2 * self.n_bright],
-                kappa * gain,
-                dark * gain,
-            )
-            head, held = dark > kappa, n * self.ridge / kappa
-            whole = self.n_bright + self.counts @ head - n  # kept apart, as it cancels exactly
-            excess = whole + (held - bright.real + self.counts @ np.where(head, -missed, learned))
-            slope = held + bright.imag / STEP + self.counts @ (missed * learned)  # MΔ
-            step = float(excess / slope)
-            if not abs(step) > 1e-12 + 1e-15 * self.n_bright / slope:
-                break
-            kappa = kappa * (1 + step) if step > 0 else kappa / (1 - step)
-        if not (abs(step) < 1e-6 and slope > 0):
-            return np.full_like(state, np.nan), (np.nan,) * 4
-        self.kappa = kappa
-        fitted, rates = link_rates(links, shifted, forward)
+        """The state's rate of change in time, and the fields of `solve`."""
+        kappa, links, dark, within, transverse = self._unpack(state)
+        missed, fitted, pull, push, turn, weight = chain_rates(links, kappa, within, transverse)
+        gain, held, head = 1 / (kappa + dark), self.held / kappa, dark > kappa
+        squares, weights = gain * gain, self.counts * dark
+        gap = held + missed.imag / STEP + kappa * float(weights.dot(squares))  # MΔ
         floor = self.start.noise / self.variance + transverse
-        error = (floor - within * kappa * fitted.imag / STEP) * n / slope
-        rate = np.concatenate([
-            [2 * self.signal * fitted.real / kappa],
-            np.array([within, transverse, error / n]) @ rates,
-            2 * error / n * gain**2,
-        ])  # fmt: skip
-        return rate, (error, (floor / kappa + within * fitted.real) / 2, 1 / kappa, transverse)
+        spread = (floor - within * kappa * fitted.imag / STEP) / gap  # E/N
+        growth, dark_rates = pull + spread * push, 2 * spread * squares
+        pace = float(weight.dot(growth) + kappa * weights.dot(squares * dark_rates)) / gap  # −Λ̇/Λ
+
+        # What κ lacks to solve the fixed point would grow as Δ shrinks, which is at most at twice
+        # the pace. Feeding it back at that rate keeps it at the size of the solver's error.
+        lack = held - missed.real + self.counts.dot(gain * np.where(head, -kappa, dark))
+        lack += self.excess + self.counts.dot(head)
+        scalars = 0.0, 2 * self.signal * fitted.real / kappa, pace * (1 + 2 * lack / gap)
+        loss = (floor / kappa + within * fitted.real) / 2
+        fields = spread * self.n_samples, loss, 1 / kappa, transverse
+        return np.concatenate([scalars, growth + turn, dark_rates]), fields
+
+
+@dataclass
+class LazyModes(Sequence[Modes]):
+    """The modes of each state. Each takes a decomposition, so it waits until it is asked for."""
+
+    flow: ReducedFlow
+    states: Array
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.flow.modes(self.states[index])

@@ -58,7 +58,7 @@ class Trajectory(Record):
     loss: Array
     effective_coupling: Array
     transverse: Array
-    _modes: tuple[Modes, ...] = field(repr=False)
+    _modes: Sequence[Modes] = field(repr=False)
 
     def moments(self, order: int) -> Moments:
         """:math:`g_n` and :math:`\\bar\\mu_n` up to `order`, of shape (times, order + 1)."""
@@ -68,21 +68,13 @@ class Trajectory(Record):
 
     def spectrum_at(self, time: float) -> Spectrum:
         """The levels at one of `times`, in increasing order. A free flow answers for any time."""
-        modes, _ = self._state_at(checks.number("time", time, zero=True))
-        null = (0, int(modes.n_null > 0))
-        return Spectrum(
-            np.pad(modes.eigenvalues, null),
-            np.pad(modes.power, null),
-            multiplicity=np.pad(modes.counts, null, constant_values=modes.n_null),
-            transverse=modes.transverse,
-            noise=modes.noise,
-        ).merged()
+        return _levels_of(self._state_at(checks.number("time", time, zero=True))[0])
 
     def currents_at(self, time: float) -> Currents:
         """The free flow's currents among the levels of `spectrum_at`."""
-        levels = self.spectrum_at(time)
-        checks.within_limit("the spectrum's list of levels", len(levels.eigenvalues), MAX_CURRENTS)
-        coupling = self._state_at(float(time))[1]
+        modes, coupling = self._state_at(checks.number("time", time, zero=True))
+        checks.within_limit("the spectrum's list of levels", len(modes.power), MAX_CURRENTS)
+        levels = _levels_of(modes)
         return currents(levels.eigenvalues, levels.power, levels.transverse, coupling)
 
     def _state_at(self, time: float) -> tuple[Modes, float]:
@@ -105,3 +97,14 @@ def theory_along(
         "transverse": np.array([modes.transverse for modes in states]),
         "_modes": tuple(states),
     }
+
+
+def _levels_of(modes: Modes) -> Spectrum:
+    null = 0, int(modes.n_null > 0)
+    return Spectrum(
+        np.pad(modes.eigenvalues, null),
+        np.pad(modes.power, null),
+        multiplicity=np.pad(modes.counts, null, constant_values=modes.n_null),
+        transverse=modes.transverse,
+        noise=modes.noise,
+    ).merged()

@@ -74,7 +74,7 @@ def free_velocity(
     """Minus the gradient of the asymptotic loss; see :doc:`/book/3-free-dynamics/gradient`.
 
     :math:`V = \\Lambda^2 \\Phi R\\,(ff^\\top + E_\\text{test}/N)\\,R`, with
-    :math:`R = (I + \\Lambda\\Phi^\\top\\Phi)^{-1}`. Both `feature_map` and the result have the shape
+    :math:`R = (I + \\Lambda\\Phi^\\top\\Phi)^{-1}`. The result and `feature_map` have the shape
     (M, D), `signal` has the shape (D,), and `noise` is :math:`\\sigma^2`.
     """
     phi = checks.real("feature_map", feature_map)
