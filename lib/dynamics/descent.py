@@ -1,6 +1,7 @@
 """Descent of the asymptotic loss through a given kernel: a flow, or steps of a fixed size."""
 
 from collections.abc import Callable, Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from .velocity import frame_of, free_velocity, velocity_in
 
 MAX_STEPS = 1_000_000
 MAX_WORK = 1e13  # steps × M²D, a few hours
-MAX_IMPLICIT = 2_000  # entries of Φ, for a solver that may have to factorise a matrix of that order
+MAX_IMPLICIT = 4_000  # entries of Φ: the stiff solver factorises matrices of that order
 
 
 class KernelTrajectory(Trajectory):
@@ -51,7 +52,7 @@ def kernel_flow(
         kernel: :math:`K`, positive semi-definite, of shape (MD, MD) or (M, D, M, D).
         jacobian: :math:`J`, of shape (MD, P) or (M, D, P), for :math:`K = JJ^\\top`.
         step: take gradient steps of this size, with one call of the function each, as a function
-            that draws at random requires. By default the flow is solved to about 1e-8.
+            that draws at random requires. By default the flow is solved to about 1e-7.
     """
     free_velocity(feature_map, signal, n_samples, coupling, noise)  # checks these five
     start, f = np.array(feature_map, float), np.array(signal, float).ravel()
@@ -76,15 +77,28 @@ def kernel_flow(
         return push.reshape(state.shape)
 
     if step is None:
-        method = "LSODA" if start.size <= MAX_IMPLICIT else "DOP853"
-        floor = 1e-10 * (np.linalg.norm(start) / start.size**0.5 or 1.0)
-        maps = integrate(rate, start.ravel(), at, method=method, atol=floor).reshape(
-            -1, *start.shape
-        )
+        if changing and not np.allclose(rate(start), rate(start), atol=0):
+            raise ValueError(f"{name} is random, so it has no flow: give a step")
+        maps = _solve(rate, start.ravel(), at).reshape(-1, *start.shape)
     else:
         maps = np.array(list(gradient_steps(rate, start, at, step, "step")))
     states = [frame_of(phi, f, noise).modes for phi in maps]
     return KernelTrajectory(**theory_along(at, states, n, alpha), feature_maps=maps)
+
+
+def _solve(rate: Callable[[Array], Array], start: Array, times: Array) -> Array:
+    """Try an explicit method. If that drags, as at a large coupling, the flow is stiff."""
+    scale, calls = np.linalg.norm(start) / start.size**0.5 or 1.0, count()
+
+    def impatient(state: Array) -> Array:
+        if start.size <= MAX_IMPLICIT and next(calls) > 3_000 + 5 * start.size:
+            raise TimeoutError
+        return rate(state)
+
+    try:
+        return integrate(impatient, start, times, atol=1e-10 * scale)
+    except TimeoutError:
+        return integrate(rate, start, times, method="BDF", rtol=1e-8, atol=1e-9 * scale)
 
 
 def _matrix(name: str, value: Any, shape: tuple[int, ...]) -> Any:

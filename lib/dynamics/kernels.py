@@ -10,8 +10,9 @@ from ..checks import Array, Seed
 from ..records import Record
 from ..spectrum import Spectrum
 from ..theory.errors import mean_field
+from ..theory.modes import exact_modes
 from .trajectory import currents
-from .velocity import frame_of, initial_map, velocity_in
+from .velocity import Frame, initial_map, velocity_in
 
 MAX_KERNEL = 50_000_000  # numbers in an explicit Jacobian or kernel
 
@@ -72,13 +73,14 @@ def kernel_noise(
     if c[0] == 0 or (levels.multiplicity != 1).any():
         raise ValueError("spectrum has tied or zero eigenvalues, where the amplitudes diverge")
     n, alpha = checks.number("n_samples", n_samples), checks.number("coupling", coupling)
-    frame = frame_of(*initial_map(levels, dimension), levels.noise)
+    phi, f = initial_map(levels, dimension)
     speed, diffuse, common = kernel_law(len(c), dimension, n_parameters, kernel_spread)
-    velocity = velocity_in(frame, n, alpha)
+    modes = exact_modes(c, levels.multiplicity, m, levels.transverse, levels.noise)
+    across = np.where(phi.any(axis=0), 0.0, f)  # Φ is diagonal, so its frame is known
+    frame = Frame(np.eye(len(c)), np.sqrt(c), np.eye(*phi.shape), np.sqrt(m), across, modes)
+    velocity, errors = velocity_in(frame, n, alpha), mean_field(modes, n, alpha)
     scatter = 2 * diffuse * np.linalg.norm(velocity)
-    free = currents(
-        c, m, levels.transverse, float(mean_field(frame.modes, n, alpha).effective_coupling)
-    )
+    free = currents(c, m, levels.transverse, float(errors.effective_coupling))
     gaps = abs(c[:, None] - c) + np.diag(np.full_like(c, np.inf))
     mixing = np.sqrt(np.outer(m, m) * (c[:, None] + c)) / gaps
     return KernelNoise(

@@ -116,6 +116,7 @@ def test_a_step_calls_the_function_once_and_cannot_be_spoiled_by_it():
         ({"jacobian": JACOBIAN.T}, "jacobian has shape"),
         ({"jacobian": JACOBIAN[:, 0]}, "jacobian has shape"),
         ({"jacobian": 1j * JACOBIAN}, "jacobian"),
+        ({"jacobian": lambda _: np.random.default_rng().random((15, 2))}, "jacobian is random"),
         ({"jacobian": JACOBIAN, "step": 0}, "step"),
         ({"jacobian": JACOBIAN, "step": 1}, "step = 1 is too large"),
         ({"jacobian": JACOBIAN, "step": 1e-12}, "number of steps"),
