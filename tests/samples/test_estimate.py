@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from scipy.optimize import least_squares
+
+import lib
+from lib.samples.pilot import read_pilot
+from lib.samples.posterior import fit_posterior
+from tests.support import FIVE_LEVELS
+
+RANKS = np.arange(1.0, 1501)
+
+
+def freedom(spectrum, effective):
+    c = np.outer(effective, spectrum.eigenvalues)
+    return c / (1 + c) @ spectrum.multiplicity
+
+
+def unlearned(spectrum, effective):
+    y = 1 / (1 + np.outer(effective, spectrum.eigenvalues))
+    return y**2 @ spectrum.power + spectrum.transverse + spectrum.noise
+
+
+@pytest.mark.parametrize("tau", [None, np.geomspace(0.1, 10, 30)], ids=["equal", "unequal"])
+def test_the_readings_are_those_of_the_population(tau):
+    spectrum = lib.Spectrum(1 / RANKS, RANKS**-1.5, transverse=0.3)
+    pilot = read_pilot(
+        *(a.reshape(600, -1) for a in lib.draw_samples(spectrum, 600, rng=0, squared_norms=tau))
+    )
+    effective, sd = 1 / pilot.effective_ridge, np.sqrt(pilot.unlearned_covariance.diagonal())
+    assert pilot.freedom == pytest.approx(freedom(spectrum, effective), rel=0.1)
+    assert (abs(np.log(pilot.unlearned / unlearned(spectrum, effective))) < 3 * sd).all()
+
+
+def test_the_readings_scatter_as_their_covariance_says():
+    pilots = [lib.draw_samples(FIVE_LEVELS, 130, rng=seed) for seed in range(150)]
+    scores = []
+    for pilot in (read_pilot(x, y[:, None]) for x, y in pilots):
+        miss = np.log(pilot.unlearned / unlearned(FIVE_LEVELS, 1 / pilot.effective_ridge))
+        scores.append((miss / np.sqrt(pilot.unlearned_covariance.diagonal()))[[0, -10, -1]])
+    assert np.std(scores, axis=0) == pytest.approx([1, 1, 1], abs=0.25)
+
+
+def test_a_power_law_is_recovered_beyond_the_rank_of_the_sample():
+    x, y = lib.draw_samples(lib.Spectrum(RANKS**-1.2, RANKS**-2.0, noise=0.3), 300, rng=0)
+    estimate = lib.estimate_spectrum(x, y)
+    ranks = np.array([10, 100, 300, 900])
+    assert estimate.n_features == 1500
+    assert estimate.per_mode()[0][ranks - 1] == pytest.approx(ranks**-1.2, rel=0.3)
+    assert estimate.noise == pytest.approx(0.3, rel=0.3)
+
+
+def test_equal_eigenvalues_are_not_spread_by_sampling():
+    x, y = lib.draw_samples(lib.Spectrum([2.0], 1, multiplicity=600, noise=0.1), 300, rng=0)
+    assert np.quantile(lib.estimate_spectrum(x, y).per_mode()[0], [0.1, 0.9]) == pytest.approx(
+        [2, 2], rel=0.3
+    )
+
+
+def test_the_floor_is_the_sum_of_noise_and_transverse_power():
+    estimate = lib.estimate_spectrum(*lib.draw_samples(FIVE_LEVELS, 5000, rng=0))
+    assert (estimate.noise, estimate.transverse) == (pytest.approx(0.6, rel=0.05), 0)
+    assert estimate.power.sum() == pytest.approx(0.4, rel=0.1)
+
+
+def test_columns_in_wildly_different_units():
+    rng = np.random.default_rng(0)
+    z, units = rng.standard_normal((2000, 9)), np.logspace(8, -8, 9)
+    estimate = lib.estimate_spectrum(z * units, z.sum(axis=1) + rng.standard_normal(2000))
+    assert estimate.eigenvalues == pytest.approx(units**2, rel=0.15, abs=0)
+    assert np.r_[estimate.power, estimate.noise] == pytest.approx(1, rel=0.3)
+
+
+def test_dependent_columns_are_null_modes():
+    x, y = lib.draw_samples(FIVE_LEVELS, 200, rng=0)
+    estimate = lib.estimate_spectrum(x @ np.random.default_rng(0).standard_normal((100, 500)), y)
+    assert (estimate.eigenvalues[-1], estimate.multiplicity[-1]) == (0, 400)
+
+
+def test_too_few_or_too_many_samples_are_refused():
+    with pytest.raises(ValueError, match="features needs at least 4 rows"):
+        lib.estimate_spectrum([1, 2, 3], [1, 2, 3])
+    with pytest.raises(ValueError, match="features is too large"):
+        lib.estimate_spectrum(np.broadcast_to(1.0, (10_001, 10_001)), np.ones(10_001))
+
+
+def test_the_fit_agrees_with_scipy():
+    rng = np.random.default_rng(0)
+    gains, readings, zero = rng.random((6, 4)), 2 + rng.random(6), np.zeros(4)
+
+    def model(numbers, rows):
+        return numbers @ gains.T, gains * numbers[:, None]
+
+    (best,) = fit_posterior(model, readings, 0.01 * np.eye(6), zero, np.eye(4), zero, None)
+    peer = least_squares(lambda w: np.r_[10 * np.log(gains @ np.exp(w) / readings), w], zero)
+    assert best == pytest.approx(np.exp(peer.x), rel=0.02)
+
+
+def test_the_draws_follow_a_gaussian_posterior():
+    def model(numbers, rows):
+        return numbers, numbers[:, None] * np.eye(40)
+
+    zero, rng = np.zeros(40), np.random.default_rng(0)
+    logs = np.log(
+        fit_posterior(model, np.exp(zero + 5), np.eye(40), zero, 2 * np.eye(40), zero, rng)
+    )
+    assert (logs.mean(), logs[1:].var()) == pytest.approx((4, 0.8), rel=0.1)
