@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .. import checks
 from ..checks import Array
+from ..progress import progress
 
 MAX_BATCHES = 1_000_000
 FIRST_BATCHES = 64  # enough to know the scatter, and so how many more are needed
@@ -69,7 +70,8 @@ def measure(frame: Array, task: Task, precision: float, rng: np.random.Generator
     rows: list[tuple[float, ...]] = []
     wanted, goals = FIRST_BATCHES, precision * np.array([1, 2, 2, 2])
     while len(rows) < wanted:
-        rows += [_one_batch(frame, task, rng) for _ in range(wanted - len(rows))]
+        more = wanted - len(rows)
+        rows += [_one_batch(frame, task, rng) for _ in progress(range(more), more, "batch")]
         table = np.array(rows)
         mean = table.mean(axis=0)
         scatter = (table / np.where(mean > 0, mean, 1)).std(axis=0, ddof=1)

@@ -63,7 +63,9 @@ def train_online(
         pool: :math:`N_\\text{train}`, to draw every batch from that many fixed samples. By default
             all samples are fresh.
         precision: fits are averaged until the relative standard error is under this for the test
-            error, and under twice this for the train error, the loss and :math:`\\Lambda`.
+            error, and under twice this for the train error, the loss and :math:`\\Lambda`. With N
+            near M and almost no ridge the errors have heavy tails, and this takes minutes. If it
+            would need over a million batches, the call raises.
     """
     start, signal = initial_map(spectrum, dimension)
     n, alpha = checks.count("n_samples", n_samples), checks.number("coupling", coupling)
