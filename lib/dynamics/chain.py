@@ -5,7 +5,7 @@ its 2K − 1 entries, read in a zigzag, are the `links` of a chain of 2K sites. 
 information as K eigenvalues and K shares of the power, but stay smooth where levels cross. What
 decays quickly under the flow is a link, whose logarithm just falls at a steady pace.
 
-The derivation is in the last section of book/3-free-dynamics/spectral-flow.ipynb.
+The equations are derived in book/3-free-dynamics/spectral-flow.ipynb, where the links are β.
 """
 
 from typing import Any

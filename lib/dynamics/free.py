@@ -37,14 +37,15 @@ class FreeTrajectory(Trajectory):
             rest = levels.power, levels.transverse, levels.noise
             start = exact_modes(levels.eigenvalues, levels.multiplicity, *rest)
             return start, float(mean_field(start, n, alpha).effective_coupling)
-        known = time in self.times and len(self.times) <= 1000
-        run = self._exact if known else _follow(levels, n, alpha, np.array([time]), exact=True)
+        few, known = len(levels.eigenvalues) <= FEW_LEVELS, time in self.times
+        if known and (few or len(self.times) <= 1000):  # more would be too many states to keep
+            return Trajectory._state_at(self if few else self._exact, time)
+        run = _follow(levels, n, alpha, np.array([time]), exact=True)
         return Trajectory._state_at(run, time)
 
     @cached_property
     def _exact(self) -> Trajectory:
-        few = len(self._problem[0].eigenvalues) <= FEW_LEVELS
-        return self if few else _follow(*self._problem, self.times, exact=True)
+        return _follow(*self._problem, self.times, exact=True)
 
 
 def free_flow(
@@ -79,8 +80,9 @@ def _follow(levels: Spectrum, n: float, alpha: float, times: Array, exact: bool)
         for n_nodes in NODES_PER_BAND:
             split = _exact_split(levels) if exact else _gauss_split(levels, n_nodes, effective)
             checks.within_limit("the Gauss rule for spectrum", len(split.bright), MAX_NODES)
-            modes, fields = ReducedFlow(split, start, n, alpha, effective).solve(times)
             complete = len(split.bright) == np.count_nonzero(_lit(levels))
+            tolerance = 1e-8 if complete else 1e-7  # tighter where no second run checks the first
+            modes, fields = ReducedFlow(split, start, n, alpha, effective).solve(times, tolerance)
             if complete or (coarser is not None and _agree(fields, coarser)):
                 break
             coarser = fields

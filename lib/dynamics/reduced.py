@@ -44,7 +44,7 @@ class ReducedFlow:
         self.initial = np.log(np.concatenate([np.ones(3), links, split.dark * unit]).clip(TINY))
         self.n_links = len(links)
 
-    def solve(self, times: Array, tolerance: float = 1e-7) -> tuple["LazyModes", Array]:
+    def solve(self, times: Array, tolerance: float) -> tuple["LazyModes", Array]:
         """The modes at these times, and rows of their test error, loss, Λ and μ⊥."""
         checks.within_limit("times × nodes of spectrum", 4 * len(times) * len(self.initial))
         with np.errstate(over="ignore"):
