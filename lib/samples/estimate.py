@@ -123,6 +123,9 @@ def _fit_power(pilot: Pilot, grid: _Grid, levels: Array, rng: np.random.Generato
     u, kappa, readings = grid.log_ranks, pilot.effective_ridge[:, None], pilot.unlearned
     gains = np.ones((len(levels), len(kappa), len(u) + 2))
     gains[..., :-2], gains[..., -1] = (kappa / (kappa + levels[:, None])) ** 2, pilot.noise_gain
+    present = np.ones_like(gains[:, 0])
+    present[7::8, -2] = 0  # in one draw of eight, the features express the whole signal
+    gains *= present[:, None]
 
     def unlearned(power: Array, rows: Any) -> tuple[Array, Array]:
         terms = gains[rows] * power[:, None]
@@ -130,10 +133,24 @@ def _fit_power(pilot: Pilot, grid: _Grid, levels: Array, rng: np.random.Generato
 
     log_c = np.log(levels[0]) - np.interp(0, u, np.log(levels[0]))
     shape = grid.counts * np.exp(0.75 * log_c - 0.3 * u)
-    mean = np.log(np.r_[readings[-1] * shape / shape.sum(), readings.min() * np.exp([-1.5, -2.5])])
+    transverse, doubt = _beyond_the_last_mode(pilot, decay=np.interp(-0.5, u, log_c) / 0.5)
+    mean = np.log(np.r_[readings[-1] * shape / shape.sum(), transverse, readings.min() / 10])
     ripples = np.linalg.cholesky(0.4**2 * np.exp(-abs(u[:, None] - u)) + np.diag(2 / grid.counts))
     spread = np.c_[np.full_like(u, 3), 0.4 * log_c, 0.6 * u, grid.bends, ripples]
-    spread = block_diag(spread, 2.5, 2.5)
+    spread = block_diag(spread, doubt, 2.5)
     at = np.abs(np.log(kappa / levels[0])).argmin(axis=0)
     start = np.r_[np.log(readings[at] / len(u)), mean[-2:]]  # every level large enough to be felt
-    return fit_posterior(unlearned, readings, pilot.unlearned_covariance, mean, spread, start, rng)
+    fit = fit_posterior(unlearned, readings, pilot.unlearned_covariance, mean, spread, start, rng)
+    return fit * present
+
+
+def _beyond_the_last_mode(pilot: Pilot, decay: float) -> tuple[float, float]:
+    """The prior's μ⊥, and the spread of its logarithm, for eigenvalues that fall as k^(−decay).
+
+    A spectrum with a finite sum is likely cut from a longer one. The unlearned power then keeps
+    falling as over its last decade of degrees of freedom, and what is left at M is transverse.
+    """
+    least, reach = pilot.unlearned.min(), pilot.freedom[0]
+    before = pilot.unlearned[abs(np.log(10 * pilot.freedom / reach)).argmin()]
+    left = least * (least / before) ** np.log10(pilot.n_modes / reach)
+    return max(left, 1e-6 * least), float(np.interp(decay, [0.3, 1.1], [2.5, 0.5]))

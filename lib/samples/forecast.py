@@ -38,7 +38,8 @@ def forecast(
     N = `n_samples` rows drawn like those of the pilot, with no intercept. The forecast is
     `ridge_theory` on the fit of `estimate_spectrum`, with the unequal norms that the pilot shows.
     The band spans the spectra that the pilot leaves plausible. It is a band for the mean over
-    training sets: near the interpolation peak a single one scatters more.
+    training sets: near the interpolation peak a single one scatters more. With almost no ridge
+    the forecast is too high if there is no error floor, and too low if some features are rare.
 
     Args:
         features: the pilot, as for `estimate_spectrum`.

@@ -108,7 +108,7 @@ def summary(name, table, judged=False):
 
 
 def rows():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     pixels, digit = mnist_data()
     pixels = pixels / 255
     targets = [np.sign(digit - 4.5), 1.0 * (digit == 8), 1.0 * digit, np.eye(3)[digit % 3]]

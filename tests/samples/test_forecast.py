@@ -59,6 +59,17 @@ def test_the_interpolation_peak_is_at_the_rank():
     assert result.test_error[0] > 5
 
 
+def test_a_pilot_at_the_peak_forecasts_beyond_it():
+    # Such a pilot takes power on the weakest modes for floor, so this signal has little there.
+    levels, n, coupling = FIVE_LEVELS.eigenvalues, [[520], [3200]], [100, np.inf]
+    spectrum = lib.Spectrum(levels, 0.27 * levels, multiplicity=80, noise=0.6)
+    truth = lib.ridge_theory(spectrum, n, coupling).test_error
+    pilots = (lib.draw_samples(spectrum, size, rng=size) for size in range(395, 406))
+    low, best, high = np.stack([run(*pilot, n, coupling) for pilot in pilots], axis=1)
+    assert abs(best / truth - 1).mean() < 0.25
+    assert ((low < truth) & (truth < high)).mean() > 0.8
+
+
 def test_a_large_pilot_gives_a_tight_band():
     pilot = lib.draw_samples(FIVE_LEVELS, 30_000, rng=1)
     low, best, high = run(*pilot, [50, 200], 10)
