@@ -1,8 +1,22 @@
 """Ridge regression, leave-one-out and the spectral flow of feature learning."""
 
-from .dynamics.trajectory import Trajectory
+from .dynamics.descent import KernelTrajectory, kernel_flow
+from .dynamics.fields import Field, OneLevel, RestPoint, TwoLevels
+from .dynamics.free import free_flow
+from .dynamics.hierarchy import HierarchyRates, hierarchy_rates
+from .dynamics.kernels import KernelNoise, kernel_noise, random_jacobian
+from .dynamics.pinned import level_flow
+from .dynamics.quadrature import gauss_rule
+from .dynamics.stochastic import stochastic_flow
+from .dynamics.trajectory import Currents, Trajectory
+from .dynamics.velocity import free_velocity, initial_map
+from .experiments.online import OnlineTrajectory, train_online
 from .experiments.replicas import Replicas, replicas
 from .experiments.ridge import draw_samples, simulate_ridge
+from .samples.estimate import estimate_spectrum
+from .samples.forecast import Forecast, forecast
+from .samples.leave_one_out import LeaveOneOut, leave_one_out
+from .samples.monitor import Checkpoint, Monitor
 from .samples.traces import TraceErrors, trace_errors
 from .spectrum import Spectrum
 from .theory.best_coupling import best_coupling
@@ -11,18 +25,45 @@ from .theory.errors import RidgeErrors, ridge_theory
 from .theory.moments import Moments, spectral_moments
 
 __all__ = [
+    "Checkpoint",
+    "Currents",
+    "Field",
+    "Forecast",
+    "HierarchyRates",
+    "KernelNoise",
+    "KernelTrajectory",
+    "LeaveOneOut",
     "Moments",
+    "Monitor",
+    "OneLevel",
+    "OnlineTrajectory",
     "Replicas",
+    "RestPoint",
     "RidgeErrors",
     "Spectrum",
     "TraceErrors",
     "Trajectory",
+    "TwoLevels",
     "best_coupling",
     "draw_samples",
+    "estimate_spectrum",
+    "forecast",
+    "free_flow",
+    "free_velocity",
+    "gauss_rule",
+    "hierarchy_rates",
+    "initial_map",
+    "kernel_flow",
+    "kernel_noise",
+    "leave_one_out",
+    "level_flow",
+    "random_jacobian",
     "replicas",
     "ridge_theory",
     "sample_density",
     "simulate_ridge",
     "spectral_moments",
+    "stochastic_flow",
     "trace_errors",
+    "train_online",
 ]

@@ -112,6 +112,13 @@ def generator(rng: Seed) -> np.random.Generator:
     return np.random.default_rng(rng)
 
 
+def flag(name: str, value: bool) -> bool:
+    """True or False, and nothing that merely reads as one."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def instance(name: str, value: Any, kind: type) -> None:
     """Refuse a value of another class."""
     if not isinstance(value, kind):

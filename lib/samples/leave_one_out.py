@@ -66,7 +66,7 @@ def leave_one_out(
     """
     x, y = checks.data(features, targets)
     alpha = checks.positive("coupling", coupling, infinite=True).copy()
-    omega = _checked_weights(weights, len(x), intercept)
+    omega = _checked_weights(weights, len(x), checks.flag("intercept", intercept))
     checks.within_limit("the shorter side of features", min(x.shape), MAX_ORDER)
     checks.within_limit("coupling × features × targets", alpha.size * max(x.shape) * y.shape[1])
     kept: Any = slice(None) if omega.all() else omega > 0
@@ -138,8 +138,6 @@ def _times(stack: Array, matrix: Array) -> Array:
 
 
 def _checked_weights(weights: ArrayLike | None, n: int, intercept: bool) -> Array:
-    if not isinstance(intercept, bool | np.bool_):
-        raise TypeError(f"intercept must be True or False, not {intercept!r}")
     omega = checks.positive("weights", 1 if weights is None else weights, zero=True)
     if omega.ndim and omega.size != n:
         raise ValueError(f"weights has {omega.size} values but features has {n} rows")

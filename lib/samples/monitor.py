@@ -58,10 +58,8 @@ class Monitor:
     """
 
     def __init__(self, coupling: float, *, intercept: bool = False) -> None:
-        if not isinstance(intercept, bool | np.bool_):
-            raise TypeError(f"intercept must be True or False, not {intercept!r}")
         self.coupling = checks.number("coupling", coupling, infinite=True)
-        self.intercept = bool(intercept)
+        self.intercept = checks.flag("intercept", intercept)
         self.checkpoints: list[Checkpoint] = []
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
 """The limiting density of the sample covariance's eigenvalues."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -63,7 +64,7 @@ def _density(modes: Modes, n_samples: Array, x: Array) -> tuple[Array]:
             # In the support Im z vanishes while Im w stays. Outside it, they vanish together.
             inside = root.imag > w[done].imag / 2
             density[left[done]] = inside * abs((1 / root).imag) / np.pi
-            state = left, x, w, z, slope, size, stride, lift, distance
+            state: tuple[Any, ...] = left, x, w, z, slope, size, stride, lift, distance
             left, x, w, z, slope, size, stride, lift, distance = (array[~done] for array in state)
             if not left.size:
                 return (density,)

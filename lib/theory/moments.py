@@ -28,6 +28,7 @@ def spectral_moments(spectrum: Spectrum, effective_coupling: ArrayLike, order: i
     """The moments up to `order` at each effective coupling; see :doc:`/book/1-ridge/errors`."""
     checks.instance("spectrum", spectrum, Spectrum)
     coupling = checks.positive("effective_coupling", effective_coupling, infinite=True)
+    checks.within_limit("effective_coupling × levels", coupling.size * spectrum.power.size, 1e9)
     modes = exact_modes(spectrum.eigenvalues, spectrum.multiplicity, spectrum.power)
     return moments_of(modes, coupling, order)
 
