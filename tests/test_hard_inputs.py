@@ -172,15 +172,15 @@ HUGE_JOBS = """
 import resource, numpy as np, lib
 big = lib.Spectrum(np.geomspace(1e-6, 1, 10**6), 1e-6, multiplicity=2)
 small, million = lib.Spectrum([1, 2], 1, multiplicity=2), np.arange(1.0, 10**6)
-square, kernel = np.broadcast_to(1.0, (10**5, 10**5)), dict(n_parameters=4, kernel_spread=0)
+square, kernel = np.broadcast_to(1.0, (10**5, 10**5)), dict(n_parameters=4, kernel_spread=0, rng=0)
 resource.setrlimit(resource.RLIMIT_AS, (3 * 2**30,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 for job in [
     lambda: lib.train_online(big, 100, 1, 1, dimension=3 * 10**6, step=0.1, rng=0),
     lambda: lib.train_online(small, 100, 1, 1e6, dimension=5, step=1e-6, rng=0),
-    lambda: lib.stochastic_flow(big, 9, 1, 1, dimension=10**7, correlation_time=1, rng=0, **kernel),
-    lambda: lib.stochastic_flow(small, 9, 1, 1, dimension=5, correlation_time=1e-9, rng=0, **kernel),
-    lambda: lib.random_jacobian(10**4, 10**5, rng=0, **kernel),
+    lambda: lib.stochastic_flow(big, 9, 1, 1, dimension=10**7, correlation_time=1, **kernel),
+    lambda: lib.stochastic_flow(small, 9, 1, 1, dimension=5, correlation_time=1e-9, **kernel),
+    lambda: lib.random_jacobian(10**4, 10**5, **kernel),
     lambda: lib.level_flow(big, 100, 1, 1),
     lambda: lib.free_flow(small, 100, 1, million),
     lambda: lib.free_flow(big, 100, 1, 0).spectrum_at(1),

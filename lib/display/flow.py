@@ -103,5 +103,5 @@ def _arrows(ax: Axes, currents: Currents, heights: Array, scale: float, span: fl
             corners = [(0.16 * side, start), (bulge, start), (bulge, end), (0.16 * side, end)]
             path = Path(corners, [Path.MOVETO] + 3 * [Path.CURVE4])
             style = {"color": color, "linewidth": width, "alpha": 0.8, "capstyle": "butt"}
-            ax.add_patch(PathPatch(path, fill=False, **style))
+            ax.add_patch(PathPatch(path, fill=False, clip_on=False, **style))
             ax.plot(0.16 * side, end, "<" if side > 0 else ">", color=color, ms=3 + 1.5 * width)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebpts1, chebvander
+from numpy.polynomial.chebyshev import chebpts1
+from numpy.polynomial.polynomial import polyvander
 
 from .. import checks
 from ..checks import Array
@@ -15,7 +16,7 @@ from ..spectrum import Spectrum
 # interpolation at 16 Chebyshev nodes gains a factor 6 with each node, and keeps about 1e-12.
 BAND_WIDTH = 2.0
 BAND_NODES = chebpts1(16)
-_MOMENTS_TO_WEIGHTS = np.linalg.inv(chebvander(BAND_NODES, len(BAND_NODES) - 1))
+_NODE_POWERS = polyvander(BAND_NODES, len(BAND_NODES) - 1).T
 _BLOCK = 2**15  # numbers in a temporary array, so that it stays in the processor's cache
 
 
@@ -56,13 +57,17 @@ def exact_modes(
     eigenvalues: Array, count: Array, power: Array, transverse: float = 0.0, noise: float = 0.0
 ) -> Modes:
     """One node for each positive level. The counts are positive; nothing is checked."""
-    order = np.argsort(eigenvalues)[::-1]
-    kept, null = np.split(order, [np.count_nonzero(eigenvalues)])
-    ranks = np.concatenate([[0.0], np.cumsum(count[kept])])
+    if (eigenvalues[1:] > eigenvalues[:-1]).any():
+        order = np.argsort(-eigenvalues)
+        eigenvalues, count, power = eigenvalues[order], count[order], power[order]
+    n_positive = np.count_nonzero(eigenvalues > 0)
+    kept, null = slice(n_positive), slice(n_positive, None)
+    ranks = np.zeros(n_positive + 1)
+    np.cumsum(count[kept], out=ranks[1:])
     return Modes(
         eigenvalues[kept],
         power[kept],
-        np.ones(len(kept)),
+        np.ones(n_positive),
         ranks[:-1],
         ranks[1:],
         float(count[null].sum()),
@@ -88,7 +93,11 @@ def _band(modes: Modes, depth: Array, levels: slice) -> tuple[Array, ...]:
         return eigenvalues, power, share, above, through
     position = 2 * (depth[levels] - depth[levels.start]) / BAND_WIDTH - 1
     measures = np.stack([power, (through - above) / (through[-1] - above[0])])
-    power, share = measures @ chebvander(position, len(BAND_NODES) - 1) @ _MOMENTS_TO_WEIGHTS
+    moments = np.empty((len(BAND_NODES), 2))
+    for row in moments:
+        row[:] = measures.sum(axis=1)
+        measures *= position
+    power, share = np.linalg.solve(_NODE_POWERS, moments).T  # weights with the same moments
     nodes = eigenvalues[0] * np.exp(-(BAND_NODES + 1) * BAND_WIDTH / 2)
     return nodes, power, share, np.full_like(nodes, above[0]), np.full_like(nodes, through[-1])
 
