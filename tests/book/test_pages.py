@@ -26,8 +26,6 @@ def test_page(page, name):
 
     assert article.locator(".math mjx-container").count() == article.locator(".math").count() > 0
     assert not article.locator('mjx-merror, mjx-mtext[style*="color: red"]').all_inner_texts()
-    prose = " ".join(article.locator("p, li, td, figcaption").all_text_contents())
-    assert not re.findall(r"\?\?\?|\$|\{(?:eq|ref|glue:text)\}", prose)
 
     for link in set(page.eval_on_selector_all("a[href]", "links => links.map(a => a.href)")):
         if link.startswith("file:"):
@@ -51,6 +49,11 @@ def test_page(page, name):
 
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert not page.problems
+
+    # Markup that was not rendered. Only code may show any.
+    article.locator("code").evaluate_all("all => all.forEach(code => code.remove())")
+    prose = " ".join(article.locator("p, li, td, figcaption").all_text_contents())
+    assert not re.findall(r"\?\?\?|\$|\{(?:eq|ref|glue:text)\}", prose)
 
 
 def test_the_front_page_has_a_slider(page):
