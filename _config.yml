@@ -35,6 +35,7 @@ sphinx:
     html_theme_options:
       navbar_persistent: []
     myst_heading_anchors: 3
+    napoleon_attr_annotations: false
     napoleon_use_ivar: true
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true

@@ -2,7 +2,7 @@
 
 
 def quote(**texts: str) -> None:
-    """Print each formatted value, and keep it for ``{glue:text}`name```. Needs myst-nb."""
+    """Print each formatted value, and keep it for the `glue:text` role. Needs myst-nb."""
     from myst_nb import glue
 
     print("\n".join(f"{name} = {text}" for name, text in texts.items()))
