@@ -14,8 +14,8 @@ from .records import Record
 class Spectrum(Record):
     """The eigenvalues of the features' covariance, and where the signal lies.
 
-    Levels may come in any order and any units, and may be tied or zero. A negative eigenvalue
-    within an eigensolver's round-off is read as zero.
+    Levels may come in any order and any units, and may be tied or zero. An eigenvalue or a
+    power that is negative by round-off, as from `eigh` or a subtraction, is read as zero.
 
     Args:
         eigenvalues: the eigenvalue :math:`c_k` of each level.
@@ -46,12 +46,17 @@ class Spectrum(Record):
         ) -> None: ...
 
     def __post_init__(self) -> None:
-        eigenvalues = _without_round_off(self.eigenvalues)
+        eigenvalues = checks.vector(
+            "eigenvalues", _without_round_off("eigenvalues", self.eigenvalues)
+        )
+        power = _per_level("power", _without_round_off("power", self.power), len(eigenvalues))
+        multiplicity = checks.positive("multiplicity", self.multiplicity)
+        transverse = _without_round_off("transverse", self.transverse, power.sum())
         vars(self).update(
             eigenvalues=eigenvalues,
-            power=_per_level("power", self.power, len(eigenvalues), zero=True),
-            multiplicity=_per_level("multiplicity", self.multiplicity, len(eigenvalues)),
-            transverse=checks.number("transverse", self.transverse, zero=True),
+            power=power,
+            multiplicity=_per_level("multiplicity", multiplicity, len(eigenvalues)),
+            transverse=checks.number("transverse", transverse, zero=True),
             noise=checks.number("noise", self.noise, zero=True),
         )
         super().__post_init__()
@@ -99,18 +104,18 @@ class Spectrum(Record):
         return eigenvalues[places], power[places], places
 
 
-def _without_round_off(eigenvalues: ArrayLike) -> Array:
-    values = checks.vector("eigenvalues", checks.real("eigenvalues", eigenvalues))
-    single = np.asarray(eigenvalues).dtype == np.float32
+def _without_round_off(name: str, value: ArrayLike, scale: float = 0.0) -> Array:
+    """Checked numbers, none negative beyond the round-off of the largest, or of `scale`."""
+    values = checks.real(name, value)
+    single = np.asarray(value).dtype == np.float32
     precision = float(np.finfo(np.float32 if single else np.float64).eps)
     # The rank tolerance of numpy.linalg.matrix_rank, and no less than for a matrix of order 100.
-    if values.min() < -max(len(values), 100) * precision * values.max():
-        raise ValueError(f"eigenvalues must be zero or positive, not {values.min():g}")
+    if values.min() < -max(values.size, 100) * precision * max(values.max(), scale):
+        raise ValueError(f"{name} must be zero or positive, not {values.min():g}")
     return np.maximum(values, 0.0)
 
 
-def _per_level(name: str, value: ArrayLike, n_levels: int, *, zero: bool = False) -> Array:
-    values = checks.positive(name, value, zero=zero)
+def _per_level(name: str, values: Array, n_levels: int) -> Array:
     if values.ndim and values.size != n_levels:
         raise ValueError(f"{name} has {values.size} values but eigenvalues has {n_levels}")
     return np.broadcast_to(checks.vector(name, values), n_levels).copy()

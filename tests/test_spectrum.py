@@ -16,6 +16,11 @@ def test_an_eigensolvers_round_off_is_zero(dtype):
     assert_array_equal(lib.Spectrum(eigenvalues, 1).eigenvalues, np.maximum(eigenvalues, 0))
 
 
+def test_so_is_that_of_a_subtraction():
+    spectrum = lib.Spectrum([1, 2], [0.3, -1e-18], transverse=0.3 - (0.1 + 0.2))
+    assert spectrum.power[1] == spectrum.transverse == 0
+
+
 def test_a_negative_eigenvalue_is_not_round_off():
     with pytest.raises(ValueError, match="eigenvalues"):
         lib.Spectrum([1, -1e-9], 1)

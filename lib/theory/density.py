@@ -89,5 +89,5 @@ def _image(
     poles = 1 / (w[:, None] - c)
     upper, lower = w * (poles @ head), poles @ (tail * c)
     ratio, scaled = excess + upper + lower, w / n_samples
-    slope = ratio / n_samples - scaled * ((poles * poles) @ ((head + tail) * c))
+    slope = ratio / n_samples - scaled * ((poles * c * poles) @ (head + tail))
     return scaled * ratio, slope, abs(scaled) * (excess + abs(upper) + abs(lower))

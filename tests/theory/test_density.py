@@ -61,3 +61,9 @@ def test_against_sampled_eigenvalues():
     x = np.linspace(0, 2.5, 5001)
     above = np.cumsum(lib.sample_density(spectrum, 1500, x)[::-1])[::-1] * x[1]
     assert_allclose(above[1:], (sampled > x[1:, None]).mean(axis=1), atol=0.01)
+
+
+def test_a_level_200_decades_down():
+    # The upper level uses one of the 4 samples, which leaves 3 for the lower.
+    low = lib.sample_density(lib.Spectrum([1, 1e-200], 0), 4, 1e-200)
+    assert_allclose(2e-200 * low, lib.sample_density(lib.Spectrum(3 / 4, 0), 3, 1))
