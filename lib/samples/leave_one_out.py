@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..checks import Array
 from ..records import Record
-from .sample_modes import SampleModes, centred, sample_modes
+from .sample_modes import SampleModes, centred, sample_modes, square_sums
 
 MAX_ORDER = 10_000
 
@@ -56,8 +56,8 @@ def leave_one_out(
     :math:`N/\\alpha`. A linear dependence that holds to 14 digits counts as exact.
 
     Args:
-        features: shape (N, M), the smaller at most 10,000, or 5,000 where the ridge leaves a
-            condition number above 1e8.
+        features: shape (N, M), the smaller at most 10,000, or 5,000 where the ridge is so
+            small that the fit rests on exact dependences.
         targets: shape (N,) or (N, outputs).
         coupling: :math:`\\alpha`, a number or an array. Infinity gives the minimum-norm fit.
         intercept: whether to fit an unpenalised :math:`b`.
@@ -110,7 +110,7 @@ def loo_path(modes: SampleModes, ridge: Array) -> tuple[Array, Array, Array]:
     lowest = ridge[:, None] + (modes.eigenvalues.min() if modes.eigenvalues.size else 1.0)
     fading, missed = ridge[:, None] / lowest, lowest / (ridge[:, None] + modes.eigenvalues)
     residuals = _times(missed[:, None] * modes.projections.T, modes.vectors.T)
-    slack = missed @ (modes.vectors**2).T
+    slack = square_sums(modes.vectors, missed)
     pinned = (modes.free_share == 0) & ~modes.misfit.any(axis=1)
     inside = np.where(pinned, 1.0, fading)
     residuals *= inside[:, None]

@@ -1,5 +1,6 @@
 """One factorisation of the data, which serves every ridge."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -39,16 +40,23 @@ def centred(array: Array, share: Array) -> Array:
     return array
 
 
+def square_sums(vectors: Array, factors: Array) -> Array:
+    """`factors @ (vectors**2).T`, by blocks of modes, with no second matrix in memory."""
+    size = max(8, factors.size // max(vectors.shape[1], 1) * 4)
+    blocks = (slice(k, k + size) for k in range(0, vectors.shape[1] or 1, size))
+    return reduce(np.add, (factors[..., b] @ (vectors[:, b] ** 2).T for b in blocks))
+
+
 def _from_gram(
-    x: Array, y: Array, ridge: float, weights: Array, intercept: bool
+    raw: Array, y: Array, ridge: float, weights: Array, intercept: bool
 ) -> SampleModes | None:
     """By the smaller Gram matrix, or None if that would lose too many digits."""
-    root, share = np.sqrt(weights)[:, None], weights / weights.sum() * intercept
+    x, root, share = raw, np.sqrt(weights)[:, None], weights / weights.sum() * intercept
     if intercept or (weights != 1).any():
         x, y = centred(x, share), centred(y, share)
         x *= root
         y *= root
-    wide = len(x) <= x.shape[1] + intercept
+    wide, spread = len(x) <= x.shape[1] + intercept, root.max() / root.min()
     gram = x @ x.T if wide else x.T @ x
     if not 1e-250 < (largest := gram.diagonal().max()) < 1e250:
         return None
@@ -56,20 +64,69 @@ def _from_gram(
         gram -= np.outer(largest * np.sqrt(share), np.sqrt(share))
     values, basis = np.linalg.eigh(gram)
     values, basis = np.maximum(values[drop:], 1e-16 * values[-1]), basis[:, drop:]
-    floor = values[-1] * (root.max() / root.min()) / MAX_CONDITION
-    if values[0] + ridge < floor:
-        return None
-    if wide:
+    floor = values[-1] * spread / MAX_CONDITION
+    sure = values[0] + ridge >= floor
+    if wide and sure:
         return SampleModes(values, basis, basis.T @ y, np.zeros(len(x)), 0 * y, (basis.T, x))
-    u, missed = x @ (basis / np.sqrt(values)), 1 / (1 + values / ridge)
-    free = 1 - share - np.vecdot(u, u)
-    slack = (free + np.einsum("sk,sk,k->s", u, u, missed)).min()
-    if slack < 10 / MAX_CONDITION or max(ridge, slack * (values[0] + ridge)) < floor:
-        return None
-    seen = u.T @ y
-    fitted = seen * (1 - missed[:, None])
-    seen = fitted + u.T @ (y - u @ fitted)  # one refinement, for targets with little noise
-    return SampleModes(values, u, seen, free, y - u @ seen, ((basis * np.sqrt(values)).T,))
+    images = (basis.T @ (x if wide else x.T)).T
+    if sure:
+        slack = (1 - share - square_sums(images, 1 / (values + ridge))).min()
+        sure = slack >= 10 / MAX_CONDITION and max(ridge, slack * (values[0] + ridge)) >= floor
+    if not sure:
+        if spread > 1e-5 * MAX_CONDITION:
+            return None
+        _sharpen(values, basis, images, negligible := min(1e-26 * values[-1], 1e-10 * ridge))
+        null = 0 if wide else np.count_nonzero(values < negligible)
+        values, basis, images = values[null:], basis[:, null:], images[:, null:]
+    if wide:
+        modes = SampleModes(values, basis, basis.T @ y, np.zeros(len(x)), 0 * y, (images.T,))
+    else:
+        u = np.divide(images, np.sqrt(values), out=images)
+        seen = u.T @ y / (1 + ridge / values[:, None])
+        seen += u.T @ (y - u @ seen)  # one refinement, for targets with little noise
+        free = np.maximum(1 - share - np.einsum("sk,sk->s", u, u), 1e-300)  # zero has to be proved
+        modes = SampleModes(values, u, seen, free, y - u @ seen, ((basis * np.sqrt(values)).T,))
+        # Samples that have columns to themselves, as with rare pixels, are fitted exactly.
+        if not sure and (alone := free < 1e-9).any():
+            own = raw[alone][:, ~raw.any(axis=0, where=~alone[:, None])]
+            if own.size and np.linalg.matrix_rank(own, rtol=1e-8) == len(own):
+                free[alone] = modes.misfit[alone] = 0
+    return modes if sure or _passes_trial(modes, x, y, ridge, np.sqrt(share)) else None
+
+
+def _sharpen(values: Array, basis: Array, images: Array, negligible: float) -> None:
+    """Redo the small modes from their own Gram matrix, in place, four decades at a time."""
+    end = len(values)
+    while values[end - 1] > negligible and (
+        end := int((values[:end] < 1e-4 * values[end - 1]).sum())
+    ):
+        small, large = images[:, :end], images[:, end:]
+        leak = large.T @ small / values[end:, None]
+        small -= (leak.T @ large.T).T
+        values[:end], turn = np.linalg.eigh(small.T @ small)
+        small[:] = (turn.T @ small.T).T
+        basis[:, :end] = (basis[:, :end] - basis[:, end:] @ leak) @ turn
+
+
+def _passes_trial(modes: SampleModes, x: Array, y: Array, ridge: float, mean: Array) -> bool:
+    """Whether a step of iterative refinement would move no leave-one-out residual by 1e-8."""
+    values, u, free = modes.eigenvalues, modes.vectors, modes.free_share
+    # Below the least eigenvalue the ridge no longer changes the errors, only the slack.
+    trial = max(ridge, values.min())
+    missed = 1 / (1 + values[:, None] / [trial, ridge])
+    slack = np.where(free == 0, *square_sums(u, missed.T)) + free
+
+    def residuals(targets: Array) -> Array:
+        seen = u.T @ targets
+        outside = targets - u @ seen - np.outer(mean, mean @ targets)
+        return outside * (free != 0)[:, None] + u @ (missed[:, :1] * seen)
+
+    probes = np.random.default_rng(0).standard_normal((len(x), 4))
+    first = residuals(probes)
+    step = residuals(probes - first - x @ (x.T @ first) / trial)
+    errors, sizes = np.linalg.norm([step, first], axis=2) / slack
+    resolved = slack > (free != 0) * 10 / MAX_CONDITION  # `free` comes from a subtraction
+    return bool((resolved & (errors * MAX_CONDITION < sizes + np.median(sizes))).all())
 
 
 def _from_elimination(x: Array, y: Array, weights: Array, intercept: bool) -> SampleModes:

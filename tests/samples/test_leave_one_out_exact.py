@@ -106,6 +106,22 @@ def test_a_large_low_rank_matrix_with_samples_of_leverage_one(density, seed):
         assert residuals[s] == pytest.approx(y[s] - x[s] @ readout, rel=1e-7)
 
 
+@pytest.mark.parametrize("shape", [(24, 10), (12, 12), (10, 20), (30, 8)])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_ordinary_ill_conditioned_data_need_no_elimination(shape, intercept, monkeypatch):
+    monkeypatch.delattr("lib.samples.sample_modes.eliminate")
+    rng, (n, m) = np.random.default_rng(5), shape
+    scales = np.geomspace(1, 1e-6, min(shape))
+    x = rng.standard_normal((n, len(scales))) * scales @ rng.standard_normal((len(scales), m))
+    if n == 30:  # like pixels: a dead feature, and one that a single sample uses
+        x = np.c_[rng.random(shape), np.zeros(n), np.eye(n)[0]]
+    y, weights = rng.standard_normal(n), rng.uniform(0.5, 2, n)
+    check(x, y, [1e-10, 1e-6, 1], intercept=intercept, weights=weights)
+    # The readout is good enough to predict a new sample.
+    weights[-1] = 0
+    check(x, y, [1e-10], intercept=intercept, weights=weights)
+
+
 @settings(max_examples=200)
 @given(st.integers(2, 13), st.integers(1, 9), st.integers(0, 2**32))
 def test_any_combination(n, m, seed):
