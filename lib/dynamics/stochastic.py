@@ -1,18 +1,16 @@
 """The spectral flow under a random kernel that is drawn again and again."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
 from ..checks import Array, Seed
 from ..spectrum import Spectrum
-from ..theory.modes import exact_modes
 from ..threads import one_thread
 from .descent import gradient_steps
 from .kernels import kernel_law
 from .ode import checked_flow
 from .trajectory import Trajectory, theory_along
-from .velocity import Frame, frame_of, initial_map, velocity_in
+from .velocity import frame_of, initial_map, velocity_in
 
 MAX_RECORDED = 20_000_000
 
@@ -57,22 +55,9 @@ def stochastic_flow(
     generator = checks.generator(rng)
 
     def rate(phi: Array) -> Array:
-        return law.apply(velocity_in(_quick_frame(phi, signal, noise), n, alpha), generator)
+        return law.apply(velocity_in(frame_of(phi, signal, noise, quick=True), n, alpha), generator)
 
     with one_thread():
         maps = gradient_steps(rate, start, at, correlation_time, "correlation_time")
         states = [frame_of(phi, signal, noise).modes for phi in maps]
     return Trajectory(**theory_along(at, states, n, alpha))
-
-
-def _quick_frame(phi: Array, signal: Array, noise: float) -> Frame:
-    """`frame_of` from ΦΦᵀ, which is three times faster, where that keeps eight digits."""
-    eigenvalues, left = np.linalg.eigh(phi @ phi.T)
-    if eigenvalues[0] <= 1e-7 * eigenvalues[-1]:
-        return frame_of(phi, signal, noise)
-    singular = np.sqrt(eigenvalues)
-    right = (left / singular).T @ phi
-    along = right @ signal
-    across = signal - along @ right
-    modes = exact_modes(eigenvalues, np.ones_like(along), along**2, float(across @ across), noise)
-    return Frame(left, singular, right, along, across, modes)

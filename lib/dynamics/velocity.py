@@ -46,15 +46,19 @@ def initial_map(spectrum: Spectrum, dimension: int) -> tuple[Array, Array]:
     return feature_map, np.pad(np.sqrt(power), (0, dimension - len(power)))
 
 
-def frame_of(feature_map: Array, signal: Array, noise: float) -> Frame:
-    """The singular frame of a feature map, and its modes. Nothing is checked."""
-    left, singular, right = np.linalg.svd(feature_map, full_matrices=False)
+def frame_of(feature_map: Array, signal: Array, noise: float, quick: bool = False) -> Frame:
+    """The singular frame of a map, and its modes; if `quick`, to 8 digits. Nothing is checked."""
+    if quick and (gram := np.linalg.eigh(feature_map @ feature_map.T))[0][0] > 1e-7 * gram[0][-1]:
+        left, singular = gram.eigenvectors, np.sqrt(gram.eigenvalues)
+        right = (left / singular).T @ feature_map
+    else:
+        left, singular, right = np.linalg.svd(feature_map, full_matrices=False)
     rank = np.count_nonzero(feature_map.any(axis=1))  # a row of zeros is an exact zero eigenvalue
     left, singular, right = left[:, :rank], singular[:rank], right[:rank]
     along = right @ signal
     across = signal - along @ right
-    nulls = 0, len(feature_map) - len(singular)
-    eigenvalues, power = np.pad(singular**2, nulls), np.pad(along**2, nulls)
+    eigenvalues, power = np.zeros((2, len(feature_map)))
+    eigenvalues[: len(along)], power[: len(along)] = singular**2, along**2
     modes = exact_modes(eigenvalues, np.ones_like(power), power, float(across @ across), noise)
     return Frame(left, singular, right, along, across, modes)
 
