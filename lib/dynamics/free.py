@@ -122,7 +122,7 @@ def _gauss_split(levels: Spectrum, n_nodes: int, effective_coupling: float) -> S
         margin = 3 / np.clip(np.sqrt(effective_coupling * top), 1e-8, 1e8)
         position = np.log(bright) - np.log(top) - np.log(1 - below + margin)
         edges = np.linspace(position[0], position[-1], int(np.ptp(position) / BAND_WIDTH) + 2)
-        cuts = position.searchsorted(edges[1:-1])
+        cuts = np.unique(position.searchsorted(edges[1:-1]))  # no band is left empty
         bands = zip(np.split(position, cuts), np.split(power, cuts), strict=True)
         position, power = np.hstack([gauss_rule(*band, n_nodes) for band in bands])
         bright = np.sort(top * ((1 + margin) * np.exp(-np.logaddexp(0, -position))))
