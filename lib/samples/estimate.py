@@ -11,7 +11,7 @@ from ..spectrum import Spectrum
 from ..threads import one_thread
 from .leave_one_out import MAX_ORDER
 from .pilot import MAX_RIDGES, Pilot, read_pilot
-from .posterior import fit_posterior
+from .posterior import N_DRAWS, fit_posterior
 
 MIN_SAMPLES = 4
 
@@ -42,6 +42,7 @@ def estimate_spectrum(features: ArrayLike, targets: ArrayLike) -> Spectrum:
     Returns:
         A few dozen levels, with M modes in all. One sample cannot tell :math:`\\sigma^2` from
         :math:`\\mu_\\perp`, so `noise` holds their sum, the error floor, and `transverse` is zero.
+        So is `noise`, if the sample is better explained with no floor.
     """
     x, y = checks.data(features, targets)
     (best,), unit, _ = plausible_spectra(x, y, None)
@@ -113,44 +114,60 @@ def _fit_eigenvalues(pilot: Pilot, grid: _Grid, rng: np.random.Generator | None)
     dip = np.log1p(-grid.ranks / (pilot.n_modes + 1))
     mean = np.interp(0, u, start) - u + dip / 2
     spread = np.c_[np.full_like(u, 5), u, 0.7 * dip, grid.bends, grid.cliffs]
-    return fit_posterior(freedom, pilot.freedom, pilot.freedom_covariance, mean, spread, start, rng)
+    readings = pilot.freedom, pilot.freedom_covariance
+    return fit_posterior(freedom, *readings, mean, spread, start, rng)[0]
 
 
 def _fit_power(pilot: Pilot, grid: _Grid, levels: Array, rng: np.random.Generator | None) -> Array:
-    """The power on each level, then μ⊥ and σ². The prior is a power of c times a power of k."""
+    """The power on each level, then μ⊥ and σ². The evidence decides whether there is a floor."""
+    kappa, prior = pilot.effective_ridge[:, None], _power_prior(pilot, grid, levels[0])
+    gains = np.ones((len(levels), len(kappa), len(grid.counts) + 2))
+    gains[..., :-2], gains[..., -1] = (kappa / (kappa + levels[:, None])) ** 2, pilot.noise_gain
+
+    def fit(present: Array, rng: np.random.Generator | None) -> tuple[Array, float]:
+        def unlearned(power: Array, rows: Any) -> tuple[Array, Array]:
+            terms = gains[rows] * (power * present[rows])[:, None]
+            return terms.sum(axis=2), terms
+
+        return fit_posterior(unlearned, pilot.unlearned, pilot.unlearned_covariance, *prior, rng)
+
+    present, floorless = np.ones_like(gains[:, 0]), np.r_[np.ones(len(grid.counts)), 0, 0]
+    log_odds = fit(floorless[None], None)[1] - fit(present, None)[1]
+    log_odds += -3 if pilot.discrete else 0.5  # labels are seldom a linear function of the features
+    # The first row takes the likelier side, and the draws divide in proportion to the odds.
+    quantiles = np.r_[0.5, (np.arange(len(levels) - 1) + 0.5) / N_DRAWS]
+    present[np.log(quantiles / (1 - quantiles)) < log_odds] = floorless
+    present[7::8, -2] = 0  # in one draw of eight, the features express the whole signal
+    return fit(present, rng)[0] * present
+
+
+def _power_prior(pilot: Pilot, grid: _Grid, c: Array) -> tuple[Array, Array, Array]:
+    """The mean, spread and start of the fit. The prior is a power of c times a power of k."""
     from scipy.linalg import block_diag
 
-    u, kappa, readings = grid.log_ranks, pilot.effective_ridge[:, None], pilot.unlearned
-    gains = np.ones((len(levels), len(kappa), len(u) + 2))
-    gains[..., :-2], gains[..., -1] = (kappa / (kappa + levels[:, None])) ** 2, pilot.noise_gain
-    present = np.ones_like(gains[:, 0])
-    present[7::8, -2] = 0  # in one draw of eight, the features express the whole signal
-    gains *= present[:, None]
-
-    def unlearned(power: Array, rows: Any) -> tuple[Array, Array]:
-        terms = gains[rows] * power[:, None]
-        return terms.sum(axis=2), terms
-
-    log_c = np.log(levels[0]) - np.interp(0, u, np.log(levels[0]))
-    shape = grid.counts * np.exp(0.75 * log_c - 0.3 * u)
-    transverse, doubt = _beyond_the_last_mode(pilot, decay=np.interp(-0.5, u, log_c) / 0.5)
-    mean = np.log(np.r_[readings[-1] * shape / shape.sum(), transverse, readings.min() / 10])
+    u, readings = grid.log_ranks, pilot.unlearned
+    log_c = np.log(c) - np.interp(0, u, np.log(c))
+    shape = grid.counts * np.exp(0.5 * log_c - 0.3 * u)  # between equal powers and equal weights
+    # The smallest reading would be the one with the largest error: take the lowest upper bound.
+    least = readings[
+        (np.log(readings) + 2 * np.sqrt(pilot.unlearned_covariance.diagonal())).argmin()
+    ]
+    transverse, doubt = _beyond_the_last_mode(pilot, least, np.interp(-0.5, u, log_c) / 0.5)
+    mean = np.log(np.r_[readings[-1] * shape / shape.sum(), transverse, least / 30])
     ripples = np.linalg.cholesky(0.4**2 * np.exp(-abs(u[:, None] - u)) + np.diag(2 / grid.counts))
     spread = np.c_[np.full_like(u, 3), 0.4 * log_c, 0.6 * u, grid.bends, ripples]
-    spread = block_diag(spread, doubt, 2.5)
-    at = np.abs(np.log(kappa / levels[0])).argmin(axis=0)
+    at = np.abs(np.log(pilot.effective_ridge[:, None] / c)).argmin(axis=0)
     start = np.r_[np.log(readings[at] / len(u)), mean[-2:]]  # every level large enough to be felt
-    fit = fit_posterior(unlearned, readings, pilot.unlearned_covariance, mean, spread, start, rng)
-    return fit * present
+    return mean, block_diag(spread, doubt, 2.5), start
 
 
-def _beyond_the_last_mode(pilot: Pilot, decay: float) -> tuple[float, float]:
+def _beyond_the_last_mode(pilot: Pilot, least: float, decay: float) -> tuple[float, float]:
     """The prior's μ⊥, and the spread of its logarithm, for eigenvalues that fall as k^(−decay).
 
     A spectrum with a finite sum is likely cut from a longer one. The unlearned power then keeps
     falling as over its last decade of degrees of freedom, and what is left at M is transverse.
     """
-    least, reach = pilot.unlearned.min(), pilot.freedom[0]
+    reach = pilot.freedom[0]
     before = pilot.unlearned[abs(np.log(10 * pilot.freedom / reach)).argmin()]
-    left = least * (least / before) ** np.log10(pilot.n_modes / reach)
+    left = least * min(least / before, 1) ** np.log10(pilot.n_modes / reach)
     return max(left, 1e-6 * least), float(np.interp(decay, [0.3, 1.1], [2.5, 0.5]))

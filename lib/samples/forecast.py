@@ -39,7 +39,8 @@ def forecast(
     `ridge_theory` on the fit of `estimate_spectrum`, with the unequal norms that the pilot shows.
     The band spans the spectra that the pilot leaves plausible. It is a band for the mean over
     training sets: near the interpolation peak a single one scatters more. With almost no ridge
-    the forecast is too high if there is no error floor, and too low if some features are rare.
+    the error rests on a floor that the pilot may not see. The forecast then takes the likelier of
+    a floor and none, and the band spans both. It is too low there if some features are rare.
 
     Args:
         features: the pilot, as for `estimate_spectrum`.

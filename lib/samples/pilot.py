@@ -24,6 +24,7 @@ class Pilot(NamedTuple):
     freedom_covariance: Array
     unlearned: Array  # μ̄₂ + μ⊥ + σ² × noise_gain
     unlearned_covariance: Array
+    discrete: bool  # whether the targets repeat, as labels do
 
 
 def read_pilot(x: Array, y: Array) -> Pilot:
@@ -32,7 +33,8 @@ def read_pilot(x: Array, y: Array) -> Pilot:
     n, centred = len(x), bool((abs(x.mean(axis=0)) <= 1e-5 * abs(x).mean(axis=0)).all())
     modes = sample_modes(x, y, 0.0, intercept=centred)
     c = modes.eigenvalues / n
-    ridge = _ridges(c, n - centred)
+    spanned = float(np.mean(modes.free_share > 1e-9))  # the share of samples that the others span
+    ridge = _ridges(c, n - centred, spanned)
     residuals = loo_path(modes, n * ridge)[0] + centred * y.mean(axis=0)[:, None]
     squares = (residuals**2).mean(axis=1) + TINY
     loo = squares.mean(axis=1)
@@ -52,9 +54,10 @@ def read_pilot(x: Array, y: Array) -> Pilot:
     rough = np.outer(inequality, inequality) * np.exp(-(np.log(ridge[:, None] / ridge) ** 2) / 8)
     jitter, eye = missed * learned / (n * leverage[:, None]), np.eye(len(ridge))
     scatter = _loo_covariance(modes, missed, squares, residuals[loo.argmin()])
+    scatter += np.diag(2 * scatter.diagonal()) ** 2  # a very uncertain reading is not log-normal
     return Pilot(
         eigenvalues=np.sort(c)[::-1],
-        n_modes=_population_rank(x, modes),
+        n_modes=_population_rank(x, len(c), spanned),
         squared_norms=np.maximum((odds / gamma[:, None])[loo.argmin()], 1e-3),
         effective_ridge=ridge * gamma / leverage,
         noise_gain=gap + gamma * spared,
@@ -62,17 +65,19 @@ def read_pilot(x: Array, y: Array) -> Pilot:
         freedom_covariance=2 / n * jitter @ jitter.T + 0.005**2 * eye + 0.05**2 * rough,
         unlearned=loo * gap,
         unlearned_covariance=scatter + 0.01**2 * eye + 0.2**2 * rough,
+        discrete=2 * len(np.unique(y, axis=0)) <= n,
     )
 
 
-def _ridges(c: Array, n: int) -> Array:
+def _ridges(c: Array, n: int, spanned: float) -> Array:
     """Ridges that space ln Λ evenly over the range that the sample reaches."""
     ridge = np.geomspace(c.min() / 10, 3 * c.sum(), 400)
     slack = (ridge[:, None] / (ridge[:, None] + c)).sum(axis=1) + (n - len(c))
     reach = np.log(ridge / slack)
     even = np.linspace(reach[0], reach[-1], min(int(np.ptp(reach) / 0.4) + 2, MAX_RIDGES))
     ridge = np.exp(np.interp(even, reach, np.log(ridge)))
-    return np.r_[1e-5 * ridge[0], ridge] if len(c) < n else ridge  # least squares shows the floor
+    # Least squares shows the floor, unless its misfit rests on a few repeated rows.
+    return np.r_[1e-5 * ridge[0], ridge] if spanned > 0.5 else ridge
 
 
 def _odds(h: Array, slack: Array, fall: Array) -> tuple[Array, Array]:
@@ -84,14 +89,13 @@ def _odds(h: Array, slack: Array, fall: Array) -> tuple[Array, Array]:
     return np.minimum(odds, cap), np.where(odds > cap, rate[high][:, None], rate)
 
 
-def _population_rank(x: Array, modes: SampleModes) -> int:
+def _population_rank(x: Array, rank: int, spanned: float) -> int:
     """Samples that no others span, and columns used once, tell of directions yet to be seen."""
     used, size = np.count_nonzero(x, axis=0), abs(x).max(axis=0)
     # Proportional columns have the same fingerprint.
     prints = abs(np.sin(np.arange(1.0, len(x) + 1) ** 2) @ x)[used > 0] / size[used > 0]
     distinct = 1 + np.count_nonzero(np.diff(np.sort(prints)) > 1e-11)
     most = distinct + min(np.count_nonzero(used == 1), np.count_nonzero(used == 0))
-    rank, spanned = len(modes.eigenvalues), float(np.mean(modes.free_share > 1e-9))
     return max(rank, round(min(int(most), rank / (spanned + TINY))))
 
 

@@ -18,13 +18,14 @@ def fit_posterior(
     spread: Array,
     start: Array,
     rng: np.random.Generator | None,
-) -> Array:
-    """The most probable numbers, and with `rng` a row more for each draw from their posterior.
+) -> tuple[Array, float]:
+    """The most probable numbers, with `rng` a row more for each draw; and the log evidence.
 
     The prior is exp(mean + spread @ w), with w standard normal. `model(numbers, rows)` gives its
     readings, and their derivatives in the numbers' logarithms. A draw is the best fit once the
     prior's centre and the readings have been shifted by their own noise. All rows take their
-    Gauss-Newton steps together, which scipy's solvers cannot do.
+    Gauss-Newton steps together, which scipy's solvers cannot do. The evidence is Laplace's, for the
+    first row, up to a term that depends on `covariance` alone.
     """
     covariance = covariance + 1e-10 * np.diag(covariance.diagonal())  # against round-off
     white, size = np.linalg.inv(np.linalg.cholesky(covariance)), spread.shape[1]
@@ -56,5 +57,6 @@ def fit_posterior(
         stride[rows] = np.minimum(1, stride[rows] * np.where(gain > 0, 1.5, 1 / 3))
         settled = abs(gain) < np.where(rows, 1e-4, 1e-7) * (1 + cost[rows])  # draws can be rough
         if not (rows := rows[~settled]).size:
-            return np.exp(mean + w @ spread.T)
+            occam = np.log1p(np.linalg.svdvals(white @ slope[0] @ spread) ** 2).sum()
+            return np.exp(mean + w @ spread.T), -(cost[0] + occam) / 2
     raise RuntimeError("the fit of a spectrum to features and targets did not converge")

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import least_squares
+from scipy.stats import multivariate_normal
 
 import lib
 from lib.samples.pilot import read_pilot
@@ -90,9 +91,20 @@ def test_the_fit_agrees_with_scipy():
     def model(numbers, rows):
         return numbers @ gains.T, gains * numbers[:, None]
 
-    (best,) = fit_posterior(model, readings, 0.01 * np.eye(6), zero, np.eye(4), zero, None)
+    (best,), _ = fit_posterior(model, readings, 0.01 * np.eye(6), zero, np.eye(4), zero, None)
     peer = least_squares(lambda w: np.r_[10 * np.log(gains @ np.exp(w) / readings), w], zero)
     assert best == pytest.approx(np.exp(peer.x), rel=0.02)
+
+
+def test_the_evidence_is_that_of_a_gaussian_model():
+    def model(numbers, rows):
+        return numbers, numbers[:, None] * np.eye(3)
+
+    logs, zero = np.array([1.0, -2, 0.5]), np.zeros(3)
+    for spread in np.eye(3), 3 * np.tri(3):
+        _, evidence = fit_posterior(model, np.exp(logs), np.eye(3), zero, spread, zero, None)
+        exact = multivariate_normal(zero, np.eye(3) + spread @ spread.T).logpdf(logs)
+        assert evidence - 1.5 * np.log(2 * np.pi) == pytest.approx(exact, rel=1e-5)
 
 
 def test_the_draws_follow_a_gaussian_posterior():
@@ -101,6 +113,6 @@ def test_the_draws_follow_a_gaussian_posterior():
 
     zero, rng = np.zeros(40), np.random.default_rng(0)
     logs = np.log(
-        fit_posterior(model, np.exp(zero + 5), np.eye(40), zero, 2 * np.eye(40), zero, rng)
+        fit_posterior(model, np.exp(zero + 5), np.eye(40), zero, 2 * np.eye(40), zero, rng)[0]
     )
     assert (logs.mean(), logs[1:].var()) == pytest.approx((4, 0.8), rel=0.1)

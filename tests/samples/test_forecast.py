@@ -59,15 +59,38 @@ def test_the_interpolation_peak_is_at_the_rank():
     assert result.test_error[0] > 5
 
 
-def test_a_pilot_at_the_peak_forecasts_beyond_it():
-    # Such a pilot takes power on the weakest modes for floor, so this signal has little there.
-    levels, n, coupling = FIVE_LEVELS.eigenvalues, [[520], [3200]], [100, np.inf]
-    spectrum = lib.Spectrum(levels, 0.27 * levels, multiplicity=80, noise=0.6)
+@pytest.mark.parametrize(
+    ("modes", "power"),
+    [(100, 0.08), (400, 0.08), (400, 0.27 * FIVE_LEVELS.eigenvalues)],
+    ids=["equal powers, 100", "equal powers, 400", "equal weights"],
+)
+def test_a_pilot_at_the_peak_forecasts_beyond_it(modes, power):
+    n, coupling = [[1.3 * modes], [8 * modes]], [100, np.inf]
+    spectrum = lib.Spectrum(
+        FIVE_LEVELS.eigenvalues, power, multiplicity=modes // 5, transverse=0.5, noise=0.1
+    )
     truth = lib.ridge_theory(spectrum, n, coupling).test_error
-    pilots = (lib.draw_samples(spectrum, size, rng=size) for size in range(395, 406))
+    pilots = (lib.draw_samples(spectrum, size, rng=size) for size in range(modes - 5, modes + 6))
     low, best, high = np.stack([run(*pilot, n, coupling) for pilot in pilots], axis=1)
     assert abs(best / truth - 1).mean() < 0.25
     assert ((low < truth) & (truth < high)).mean() > 0.8
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_a_power_law_shows_whether_it_has_a_floor(noise):
+    # With 2,000 samples for 800 modes and so weak a ridge, a floor would be most of the error.
+    spectrum = lib.Spectrum(RANKS**-1.3, RANKS**-2.0, noise=noise)
+    truth = lib.ridge_theory(spectrum, 2000, 1e5).test_error
+    pilots = (lib.draw_samples(spectrum, 400, rng=seed) for seed in range(8))
+    low, best, high = np.transpose([run(*pilot, 2000, 1e5) for pilot in pilots])
+    assert abs(best / truth - 1).mean() < 0.25
+    assert ((low < truth) & (truth < high)).mean() > 0.8
+
+
+def test_labels_keep_a_floor_that_the_pilot_cannot_see():
+    for seed in range(4):
+        x, y = lib.draw_samples(lib.Spectrum(RANKS**-1.0, RANKS**-1.1), 100, rng=seed)
+        assert lib.estimate_spectrum(x, np.sign(y)).noise > 0
 
 
 def test_a_large_pilot_gives_a_tight_band():
