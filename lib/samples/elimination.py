@@ -7,6 +7,7 @@ import numpy as np
 from ..checks import Array
 
 ROUND_OFF = 2e-14  # a sum that is this small beside its terms is zero
+FAINT = 1e-6  # a column that has shrunk this much may be round-off, even if its sums are not
 PANEL = 64  # pivots between two updates of the whole table
 
 
@@ -33,11 +34,18 @@ def eliminate(x: Array, y: Array, root: Array, intercept: bool) -> tuple[Any, ..
         raise ValueError("the squares of features, targets or weights leave the range of float64")
     rows, columns = np.zeros((2, most), int)
     lower, upper, inverse, rank = np.zeros((most, n)), np.zeros((most, m)), np.eye(most), 0
+    first = (terms * scale).max(axis=0)
     while (largest := (abs(table) * scale).max(axis=0) * free).any():
+        panel = np.argsort(-largest)[:PANEL]
+        faint = panel[(largest[panel] > 0) & (largest[panel] < FAINT * first[panel])]
+        done = rows[:rank], columns[:rank], lower[:rank], upper[:rank]
+        if len(dependent := _only_round_off(table, faint, upper[:rank, faint], *done)):
+            table[:, dependent] = 0
+            continue
         left = np.zeros((2, PANEL, n), kind)  # pending updates, and their magnitudes
         right = np.zeros((2, PANEL, len(free)), kind)
         k, noise, forced = 0, ROUND_OFF * terms.max(axis=0), intercept and not rank
-        for j in [0] if forced else np.argsort(-largest)[:PANEL]:
+        for j in [0] if forced else panel:
             column = _updated(table[:, j], terms[:, j], right[:, :k, j], left[:, :k], noise[j])
             i = anchor if forced else (abs(column) * root).argmax()
             if not (forced or (free[j] and abs(column[i]) * root[i] > largest.max() / 8)):
@@ -55,16 +63,42 @@ def eliminate(x: Array, y: Array, root: Array, intercept: bool) -> tuple[Any, ..
         table -= left[0, :k].T @ right[0, :k]
         terms += left[1, :k].T @ right[1, :k]
         table *= _significant(table, terms, noise)
-    rows, pivot = rows[:rank], root[rows[:rank], None]
+    rows, columns, pivot = rows[:rank], columns[:rank], root[rows[:rank], None]
+    lower, upper, inverse = lower[:rank], upper[:rank], inverse[:rank, :rank]
+    # A pivot row on which no other has a coefficient has a leverage of exactly one.
+    size = abs(table[:, columns]).max(axis=0)
+    faint = (size > 0) & (size < FAINT)
+    table[
+        :, _only_round_off(table, columns[faint], inverse[:, faint], rows, columns, lower, upper)
+    ] = 0
     return (
         rows,
-        lower[:rank].T * scale / pivot.T,
-        upper[:rank] * pivot,
-        inverse[:rank, :rank] * pivot / pivot.T,
-        np.asarray(table[:, columns[:rank]], float) * scale / pivot.T,
+        lower.T * scale / pivot.T,
+        upper * pivot,
+        inverse * pivot / pivot.T,
+        np.asarray(table[:, columns], float) * scale / pivot.T,
         np.asarray(table[:, m:], float) * scale,
         y * scale,
     )
+
+
+def _only_round_off(
+    table: Array, chosen: Any, rights: Array, rows: Any, columns: Any, lower: Array, upper: Array
+) -> Any:
+    """Those of the chosen columns of the table that hold nothing but round-off.
+
+    Over hundreds of pivots, inherited errors outgrow the terms of any one sum. So this takes the
+    full bound: LU is off by |L||U| round-offs, and column k applies it to U⁻¹ rights[:, k].
+    """
+    from scipy.linalg import solve_triangular
+
+    if not len(chosen):
+        return chosen
+    square = upper[:, columns]
+    combination = solve_triangular(square, rights, check_finite=False)
+    error = 4 * np.finfo(table.dtype).eps * (abs(lower.T) @ (abs(square) @ abs(combination)))
+    error += abs(table[:, columns]) @ error[rows]
+    return chosen[(abs(table[:, chosen]) <= error).all(axis=0)]
 
 
 def _updated(line: Array, terms: Array, factors: Array, others: Array, noise: Array) -> Array:

@@ -96,10 +96,8 @@ def _from_gram(
 
 def _sharpen(values: Array, basis: Array, images: Array, negligible: float) -> None:
     """Redo the small modes from their own Gram matrix, in place, four decades at a time."""
-    end = len(values)
-    while values[end - 1] > negligible and (
-        end := int((values[:end] < 1e-4 * values[end - 1]).sum())
-    ):
+    end, least = len(values), max(negligible, 1e-40 * values[-1])  # below lies only round-off
+    while values[end - 1] > least and (end := int((values[:end] < 1e-4 * values[end - 1]).sum())):
         small, large = images[:, :end], images[:, end:]
         leak = large.T @ small / values[end:, None]
         small -= (leak.T @ large.T).T
