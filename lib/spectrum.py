@@ -50,7 +50,7 @@ class Spectrum(Record):
             "eigenvalues", _without_round_off("eigenvalues", self.eigenvalues)
         )
         power = _per_level("power", _without_round_off("power", self.power), len(eigenvalues))
-        multiplicity = checks.positive("multiplicity", self.multiplicity)
+        multiplicity = checks.positive("multiplicity", self.multiplicity).copy()
         transverse = _without_round_off("transverse", self.transverse, power.sum())
         vars(self).update(
             eigenvalues=eigenvalues,
@@ -118,4 +118,4 @@ def _without_round_off(name: str, value: ArrayLike, scale: float = 0.0) -> Array
 def _per_level(name: str, values: Array, n_levels: int) -> Array:
     if values.ndim and values.size != n_levels:
         raise ValueError(f"{name} has {values.size} values but eigenvalues has {n_levels}")
-    return np.broadcast_to(checks.vector(name, values), n_levels).copy()
+    return np.broadcast_to(checks.vector(name, values), n_levels)

@@ -1,6 +1,7 @@
 """A spectrum in the form that the theory sums over."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -58,8 +59,8 @@ def exact_modes(
 ) -> Modes:
     """One node for each positive level. The counts are positive; nothing is checked."""
     if (eigenvalues[1:] > eigenvalues[:-1]).any():
-        order = np.argsort(-eigenvalues)
-        eigenvalues, count, power = eigenvalues[order], count[order], power[order]
+        order = np.argsort(eigenvalues)[::-1].copy()
+        eigenvalues, count, power = (a.take(order) for a in (eigenvalues, count, power))
     n_positive = np.count_nonzero(eigenvalues > 0)
     kept, null = slice(n_positive), slice(n_positive, None)
     ranks = np.zeros(n_positive + 1)
@@ -67,7 +68,7 @@ def exact_modes(
     return Modes(
         eigenvalues[kept],
         power[kept],
-        np.ones(n_positive),
+        np.broadcast_to(1.0, n_positive),
         ranks[:-1],
         ranks[1:],
         float(count[null].sum()),
@@ -80,23 +81,25 @@ def compress(modes: Modes) -> Modes:
     """Replace each crowded band of log c by a few nodes. Valid for real Λ only."""
     if len(modes.eigenvalues) <= 4 * len(BAND_NODES):
         return modes
-    depth = np.log(modes.eigenvalues[0]) - np.log(modes.eigenvalues)
-    edges = np.searchsorted(depth, np.arange(0, depth[-1] + 2 * BAND_WIDTH, BAND_WIDTH))
-    bands = [_band(modes, depth, slice(*ends)) for ends in zip(edges, edges[1:], strict=False)]
+    rising = modes.eigenvalues[::-1]
+    floors = np.exp(np.arange(np.log(rising[-1]), np.log(rising[0]), -BAND_WIDTH)[1:])
+    edges = [0, *(len(rising) - rising.searchsorted(floors)), len(rising)]
+    bands = [_band(modes, slice(*ends)) for ends in pairwise(edges)]
     eigenvalues, power, share, above, through = map(np.concatenate, zip(*bands, strict=True))
     return Modes(eigenvalues, power, share, above, through, *modes[5:])
 
 
-def _band(modes: Modes, depth: Array, levels: slice) -> tuple[Array, ...]:
+def _band(modes: Modes, levels: slice) -> tuple[Array, ...]:
     eigenvalues, power, share, above, through = (column[levels] for column in modes[:5])
     if len(eigenvalues) <= len(BAND_NODES) or through[-1] == above[0]:
         return eigenvalues, power, share, above, through
-    position = 2 * (depth[levels] - depth[levels.start]) / BAND_WIDTH - 1
-    measures = np.stack([power, (through - above) / (through[-1] - above[0])])
-    moments = np.empty((len(BAND_NODES), 2))
-    for row in moments:
-        row[:] = measures.sum(axis=1)
-        measures *= position
+    moments = np.zeros((len(BAND_NODES), 2))
+    for start in range(0, len(eigenvalues), _BLOCK // 8):
+        part = slice(start, start + _BLOCK // 8)
+        position = np.log(eigenvalues[part] / eigenvalues[0]) * (-2 / BAND_WIDTH) - 1
+        measures = np.array([power[part], through[part] - above[part]])
+        moments += polyvander(position, len(BAND_NODES) - 1).T @ measures.T
+    moments[:, 1] /= through[-1] - above[0]
     power, share = np.linalg.solve(_NODE_POWERS, moments).T  # weights with the same moments
     nodes = eigenvalues[0] * np.exp(-(BAND_NODES + 1) * BAND_WIDTH / 2)
     return nodes, power, share, np.full_like(nodes, above[0]), np.full_like(nodes, through[-1])

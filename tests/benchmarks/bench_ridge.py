@@ -31,11 +31,15 @@ def power_law(m):
 
 
 def rows():
-    for m, speedup in (2_000, 3), (200_000, 30), (2_000_000, 30):
-        job = *power_law(m), 0.1, np.geomspace(10, 10 * m, 200), 1e3
+    cases = (2_000, 3, ""), (200_000, 30, ""), (200_000, 30, ", shuffled"), (2_000_000, 30, "")
+    for m, speedup, order in cases:
+        levels = (
+            np.random.default_rng(0).permutation(power_law(m), axis=1) if order else power_law(m)
+        )
+        job = *levels, 0.1, np.geomspace(10, 10 * m, 200), 1e3
         ours, theirs = partial(our_curve, *job), partial(brentq_curve, *job)
         np.testing.assert_allclose(ours(), theirs(), rtol=1e-8)
-        yield race(f"200-point learning curve, M = {m:,}", ours, "`brentq`", theirs, speedup)
+        yield race(f"200-point learning curve, M = {m:,}{order}", ours, "`brentq`", theirs, speedup)
 
     c = np.geomspace(0.01, 1, 10)
     levels = lib.Spectrum(c, 0.1, noise=0.1)
