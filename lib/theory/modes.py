@@ -61,7 +61,7 @@ def exact_modes(
     if (eigenvalues[1:] > eigenvalues[:-1]).any():
         order = np.argsort(eigenvalues)[::-1].copy()
         eigenvalues, count, power = (a.take(order) for a in (eigenvalues, count, power))
-    n_positive = np.count_nonzero(eigenvalues > 0)
+    n_positive = int(np.count_nonzero(eigenvalues > 0))
     kept, null = slice(n_positive), slice(n_positive, None)
     ranks = np.zeros(n_positive + 1)
     np.cumsum(count[kept], out=ranks[1:])
