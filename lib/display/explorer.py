@@ -6,7 +6,9 @@ import itertools
 import json
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from html import escape
 from numbers import Real
@@ -30,7 +32,8 @@ def explore(
 ) -> None:
     """Show the figure that `draw` returns, with a slider for each of its keyword arguments.
 
-    In a notebook `draw` runs as the sliders move. While the book is built it runs for every
+    In a notebook `draw` runs as the sliders move, and sees the notebook's variables as they were at
+    this call, even if later cells reuse their names. While the book is built it runs for every
     combination of values, and the page holds the pictures.
 
     Args:
@@ -45,15 +48,29 @@ def explore(
         raise TypeError(f"draw must be a function, not {type(draw).__name__}")
     options = {name: _options(name, values) for name, values in sliders.items()}
     first = _first_positions(options, start or {})
+    notebook = vars(sys.modules["__main__"])
+    variables = notebook.copy()
 
     @lru_cache(MAX_FRAMES)
     def frame(*positions: int) -> bytes:
         chosen = zip(options.items(), positions, strict=True)
-        return _picture(draw(**{name: values[i] for (name, values), i in chosen}))
+        with _restored(notebook, variables):
+            return _picture(draw(**{name: values[i] for (name, values), i in chosen}))
 
     labels = {name.replace("_", " "): list(map(_label, v)) for name, v in options.items()}
     view = _page_view if os.environ.get("BOOK_BUILD") else _live_view
     display({"text/plain": f"Explorer: {caption}", **view(frame, labels, first, caption)}, raw=True)
+
+
+@contextmanager
+def _restored(namespace: dict[str, Any], earlier: dict[str, Any]) -> Iterator[None]:
+    """Give the names that have been assigned again their earlier values, for a while."""
+    changed = {name: now for name, now in namespace.items() if earlier.get(name, now) is not now}
+    namespace.update({name: earlier[name] for name in changed})
+    try:
+        yield
+    finally:
+        namespace.update(changed)
 
 
 def _options(name: str, values: Iterable[Any]) -> list[Any]:

@@ -1,4 +1,5 @@
 import json
+import sys
 from html.parser import HTMLParser
 
 import ipywidgets
@@ -40,9 +41,23 @@ def test_a_page_holds_every_frame_and_keeps_text_as_text(shown, monkeypatch):
     assert not plt.get_fignums()
 
 
-def test_a_live_slider_redraws(shown, monkeypatch):
-    boxes, make = [], ipywidgets.VBox
-    monkeypatch.setattr(ipywidgets, "VBox", lambda parts: boxes.append(parts) or make(parts))
+@pytest.fixture
+def boxes(monkeypatch):
+    made, make = [], ipywidgets.VBox
+    monkeypatch.setattr(ipywidgets, "VBox", lambda parts: made.append(parts) or make(parts))
+    return made
+
+
+def test_a_later_cell_does_not_change_what_a_slider_draws(shown, boxes, monkeypatch):
+    notebook, seen = sys.modules["__main__"], []
+    monkeypatch.setattr(notebook, "times", "early", raising=False)
+    display.explore(lambda slope: seen.append(notebook.times) or draw(slope), slope=[1, 2, 3])
+    notebook.times = "late"
+    boxes[0][0].index = 0
+    assert seen == ["early", "early"] and notebook.times == "late"
+
+
+def test_a_live_slider_redraws(shown, boxes):
     display.explore(draw, slope=[1, 2, 3])
     slider, picture, _ = boxes[0]
     before = bytes(picture.value)
