@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import lib
 
 ROOT = Path(__file__).parents[1]
+CONTENTS = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text())
 
 # The spectrum whose reference values the tests know, at a coupling of 10.
 FIVE_LEVELS = lib.Spectrum(

@@ -9,7 +9,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from tests.benchmarks.timing import Row, best_times, duration, verdict
-from tests.support import ROOT
+from tests.support import CONTENTS, ROOT
 
 # Once the notebook has run, move each live slider to both of its ends.
 KEEP_SLIDERS = """
@@ -42,7 +42,7 @@ def page_weight(name):
 def rows():
     ours, numpy = best_times(importing("lib"), importing("numpy"))
     yield Row("`import lib`, with Python's start", duration(ours), f"numpy, {duration(numpy)}")
-    for name in re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text()):
+    for name in CONTENTS:
         if (path := ROOT / f"{name}.ipynb").exists():
             notebook, cell = nbformat.read(path, 4), nbformat.v4.new_code_cell
             notebook.cells = [cell(KEEP_SLIDERS), *notebook.cells, cell(MOVE_SLIDERS)]

@@ -7,7 +7,7 @@ import sys
 import nbformat
 import pytest
 
-from tests.support import ROOT
+from tests.support import CONTENTS, ROOT
 
 PAGES = [
     path
@@ -29,8 +29,7 @@ def printed_numbers(cell):
 
 
 def test_the_contents_list_every_page():
-    listed = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text())
-    assert sorted(listed) == sorted(p.relative_to(ROOT).with_suffix("").as_posix() for p in PAGES)
+    assert sorted(CONTENTS) == sorted(p.relative_to(ROOT).with_suffix("").as_posix() for p in PAGES)
 
 
 @every_notebook

@@ -7,17 +7,16 @@ from urllib.request import url2pathname
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import CONTENTS, ROOT
 
 HTML = ROOT / "_build/html"
-PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text())
 
 
 def local(url):
     return Path(url2pathname(urlsplit(url).path))
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", CONTENTS)
 def test_page(page, name):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((HTML / f"{name}.html").as_uri())
