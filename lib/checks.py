@@ -14,13 +14,13 @@ MAX_NUMBERS = 250_000_000  # in one array: 2 GB of float64
 MAX_SQUARABLE = 1e150  # a sum of such squares still fits in float64
 
 
-def as_array(name: str, value: Any) -> NDArray[Any]:
+def as_array(name: str, value: Any, limit: float = MAX_NUMBERS) -> NDArray[Any]:
     """Any framework's array as numpy's, in its own format, without importing the framework."""
     if hasattr(value, "toarray"):  # scipy's sparse arrays
         within_limit(name, math.prod(value.shape))
         return value.toarray()
     if hasattr(value, "detach"):  # PyTorch, which may be on a graph, on a device, or sparse
-        within_limit(name, math.prod(value.shape))
+        within_limit(name, math.prod(value.shape), MAX_NUMBERS if value.is_sparse else limit)
         value = value.detach().cpu().to_dense()
         if value.is_floating_point() and value.element_size() < 4:  # numpy has no bfloat16
             value = value.float()
@@ -32,16 +32,21 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
         raise TypeError(f"{name} must be a regular array: {error}") from error
     if array.size == 0:
         raise ValueError(f"{name} is empty")
-    within_limit(name, array.size)
-    if array.dtype == object and any(map(_is_missing, array.flat)):
+    within_limit(name, array.size, limit)
+    if array.dtype == object and _has_missing(array):
         raise ValueError(f"{name} has missing values (NaN, None or pandas.NA)")
     return array.astype(np.float32) if array.dtype.kind == "V" and not array.dtype.names else array
 
 
-def _is_missing(value: Any) -> bool:
-    if isinstance(value, float | np.floating):
-        return math.isnan(value)
-    return value is None or type(value).__name__ in ("NAType", "NaTType")
+def _types(objects: NDArray[Any]) -> set[type]:
+    return set(map(type, objects.ravel("K")))
+
+
+def _has_missing(objects: NDArray[Any]) -> bool:
+    names = {kind.__name__ for kind in _types(objects)}
+    if names & {"NoneType", "NAType", "NaTType"}:
+        return True
+    return "ndarray" not in names and bool((objects != objects).any())
 
 
 def real(name: str, value: Any, *, infinite: bool = False, advice: str = "") -> Array:
@@ -49,24 +54,29 @@ def real(name: str, value: Any, *, infinite: bool = False, advice: str = "") -> 
 
     The `advice` ends the message that refuses text and categories.
     """
-    array = as_array(name, value)
-    is_text = array.dtype.kind in "SUT" or (
-        array.dtype == object and any(isinstance(entry, str | bytes) for entry in array.flat)
-    )
-    if is_text or _is_categorical(value):
-        raise TypeError(f"{name} must hold real numbers, not text or categories{advice}")
-    if array.dtype.kind not in "biufO":  # mixed pandas columns and long integers are objects
-        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
-    try:
-        array = array.astype(float, copy=False)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise TypeError(f"{name} must hold real numbers: {error}") from error
+    array = numbers(name, value, advice=advice).astype(float, copy=False)
     if not np.isfinite(array).all():
         if np.isnan(array).any():
             raise ValueError(f"{name} contains NaN: it has missing values")
         if not infinite:
             raise ValueError(f"{name} must be finite")
     return array
+
+
+def numbers(name: str, value: Any, *, advice: str = "", limit: float = MAX_NUMBERS) -> NDArray[Any]:
+    """Real numbers, not yet known to be finite, in their own format if float64 can hold it."""
+    array = as_array(name, value, limit)
+    is_text = array.dtype.kind in "SUT" or (
+        array.dtype == object and any(issubclass(kind, str | bytes) for kind in _types(array))
+    )
+    if is_text or _is_categorical(value):
+        raise TypeError(f"{name} must hold real numbers, not text or categories{advice}")
+    if array.dtype.kind not in "biufO":  # mixed pandas columns and long integers are objects
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    try:
+        return array if np.can_cast(array.dtype, float) else array.astype(float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TypeError(f"{name} must hold real numbers: {error}") from error
 
 
 def _is_categorical(value: Any) -> bool:

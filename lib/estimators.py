@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .checks import Array
 from .samples.leave_one_out.fit import leave_one_out
+from .samples.leave_one_out.streamed import outputs_of
 
 SPARSE_FORMATS = "csr", "csc", "coo"  # those whose entries scikit-learn can check
 
@@ -44,8 +45,8 @@ class _LeaveOneOutModel(BaseEstimator):
 
     def _outputs(self, features: Any) -> Array:
         check_is_fitted(self)
-        features = validate_data(self, features, accept_sparse=SPARSE_FORMATS, reset=False)
-        return features @ self.coef_.T + self.intercept_
+        features = validate_data(self, features, accept_sparse="csr", reset=False)
+        return outputs_of(features, self.coef_.T) + self.intercept_
 
 
 class LeaveOneOutRidge(MultiOutputMixin, RegressorMixin, _LeaveOneOutModel):

@@ -7,8 +7,9 @@ import numpy as np
 
 from .. import checks
 from ..checks import Array
-from ..dataset import Dataset, checked_dataset
+from ..dataset import Dataset, dataset_to_factorise
 from ..records import Record
+from .leave_one_out.factorise import factorise
 from .leave_one_out.path import loo_path, penalty_of
 from .leave_one_out.regression import Regression
 from .leave_one_out.search import search
@@ -89,7 +90,7 @@ class Monitor:
             targets: shape (N,) or (N, outputs), or N labels.
             time: a step or an epoch. By default the checkpoints are counted from zero.
         """
-        data = checked_dataset(features, targets, self.classes)
+        data = dataset_to_factorise(features, targets, self.classes)
         time = checks.number("time", len(self.checkpoints) if time is None else time, zero=True)
         if len(data.features) < 2:
             raise ValueError("features must have at least two rows")
@@ -119,20 +120,21 @@ class Monitor:
 
     def _measure(self, data: Dataset, time: float) -> Checkpoint:
         n_samples = len(data.features)
-        regression = Regression(data, np.ones(n_samples), self.intercept)
+        regression = Regression(data.features, data.targets, np.ones(n_samples), self.intercept)
         if self.coupling is None:
-            validation, scores = search(regression, groups=None, per_output=False)
+            validation, scores = search(regression)
             penalty = float(scores.penalty[scores.loo_error.argmin()])
             modes = validation.modes
         else:
             penalty = float(penalty_of(n_samples, self.coupling))
-            modes = regression.modes(penalty)
+            modes = factorise(regression, penalty)
         path = loo_path(modes, np.array([penalty]))
         squares = (path.residuals[0] ** 2).mean(axis=0)
         loo_error = squares.mean()
         scatter = (squares / (loo_error or 1)).std()  # relative, so that no fourth power overflows
         sample = resolved_modes(modes, penalty)
-        population = estimate_population(data.features, self.intercept, sample, penalty, squares)
+        slack = path.relative_slack[0]
+        population = estimate_population(regression, sample, penalty, slack, squares)
         padding = 0, min(data.features.shape) - len(sample.order)
         power = np.pad(sample.power, padding)
         total_power = power.sum() + sample.rest

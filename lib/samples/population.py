@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import Array
-from .leave_one_out.sample_modes import SampleModes, centred, square_sums
+from .leave_one_out.regression import Regression
+from .leave_one_out.sample_modes import SampleModes
+from .leave_one_out.streamed import Matrix, column_squares, square_sums
 
 N_MOMENTS = 4
 # A mode is round-off if it is this small beside both the largest and the penalty.
@@ -26,12 +28,11 @@ SAME_NORM = 1e-10  # two means of τ that are closer differ by round-off
 class ResolvedModes(NamedTuple):
     """The sample's modes above round-off, largest first. Powers are means over the outputs."""
 
-    order: NDArray[np.intp]  # their places among the columns of `vectors`
+    order: NDArray[np.intp]  # their places among all the `modes`
     eigenvalues: Array  # S²
     power: Array  # (Uᵀy)²
     rest: float  # the sum of squares that least squares leaves
-    vectors: Array
-    free_share: Array  # each sample's slack under least squares
+    modes: SampleModes
 
 
 class Population(NamedTuple):
@@ -44,25 +45,25 @@ def resolved_modes(modes: SampleModes, penalty: float) -> ResolvedModes:
     largest = modes.eigenvalues.max(initial=0)
     null = modes.eigenvalues <= min(ROUND_OFF_OF_LARGEST * largest, ROUND_OFF_OF_PENALTY * penalty)
     order = np.argsort(-modes.eigenvalues)[: np.count_nonzero(~null)]
-    null_vectors = modes.vectors[:, null]
-    misfit = modes.misfit + null_vectors @ modes.projections[null]
+    misfit = modes.misfit
+    if null.any():
+        misfit = misfit + modes.vectors[:, null] @ modes.projections[null]
     return ResolvedModes(
         order=order,
         eigenvalues=modes.eigenvalues[order],
         power=(modes.projections[order] ** 2).mean(axis=1),
         rest=(misfit**2).mean(axis=1).sum(),
-        vectors=modes.vectors,
-        free_share=modes.free_share + np.vecdot(null_vectors, null_vectors),
+        modes=modes,
     )
 
 
 def estimate_population(
-    x: Array, intercept: bool, sample: ResolvedModes, penalty: float, loo_squares: Array
+    regression: Regression, sample: ResolvedModes, penalty: float, slack: Array, loo_squares: Array
 ) -> Population:
-    """`loo_squares` holds each sample's leave-one-out error at this penalty."""
-    n_directions = len(x) - intercept
+    """Each sample has its leave-one-out error at this penalty, and 1 − h up to a common factor."""
+    n_directions = len(slack) - regression.intercept
     n_free = n_directions - len(sample.order)
-    tau = _squared_norms(x, intercept)
+    tau = _squared_norms(regression.z)
 
     # Power series in ε, for the penalty λ − εu. The unit u is λ, unless that may be zero.
     unit = penalty if n_free else penalty + sample.eigenvalues.min()
@@ -73,13 +74,13 @@ def estimate_population(
     noise_in_loss = resolvent.sum(axis=1) + n_free  # uα⟨1 − h⟩
 
     most_noise = sample.rest / n_free if n_free else twice_loss[0] / noise_in_loss[0]
-    noise = _noise(tau, _scaled_slack(sample, resolvent[0]), loo_squares, most_noise)
+    noise = _noise(tau, slack, loo_squares, most_noise)
     without_noise = _in_powers_of_v(twice_loss - noise * noise_in_loss, effective_coupling)
     total_power = (sample.power.sum() + sample.rest) / n_directions
     with_floor = np.append(total_power, noise + without_noise)  # σ_eff² + μ̄ₙ
 
     floor = np.nan
-    if n_free and not _free_by_copies_alone(x, intercept, sample):
+    if n_free and not _free_by_copies_alone(regression, sample):
         # The same equation for 2L, at infinite coupling, where μ̄₁ = 0.
         transverse = (sample.rest - noise * n_free) / free_norm if free_norm else 0.0
         floor = float(min(noise + transverse, total_power))
@@ -87,11 +88,9 @@ def estimate_population(
     return Population(effective_coupling[0] / unit, floor, mu)
 
 
-def _squared_norms(x: Array, intercept: bool) -> Array:
-    if intercept:
-        x = centred(x, np.full(len(x), 1 / len(x)))
-    norms = np.vecdot(x, x)
-    return norms / norms.mean() if norms.any() else np.ones(len(x))
+def _squared_norms(z: Matrix) -> Array:
+    norms = square_sums(z, np.ones(z.shape[1]))
+    return norms / norms.mean() if norms.any() else np.ones(len(z))
 
 
 def _norms_of_directions(tau: Array, sample: ResolvedModes, n_free: int) -> tuple[Array, float]:
@@ -100,18 +99,12 @@ def _norms_of_directions(tau: Array, sample: ResolvedModes, n_free: int) -> tupl
     A Gaussian sample that is large on a mode has a larger norm by that alone. This raises the
     mode's sum by twice its share of the trace, which is taken out.
     """
-    on_modes = np.einsum("s,sk,sk->k", tau, sample.vectors, sample.vectors)[sample.order]
-    on_modes /= 1 + 2 * sample.eigenvalues / sample.eigenvalues.sum()
-    on_free = float(tau @ sample.free_share) if n_free else 0.0
+    on_all = column_squares(sample.modes.vectors, tau)
+    on_modes = on_all[sample.order] / (1 + 2 * sample.eigenvalues / sample.eigenvalues.sum())
+    on_null = np.delete(on_all, sample.order).sum()
+    on_free = float(tau @ sample.modes.free_share + on_null) if n_free else 0.0
     mean = (on_modes.sum() + on_free) / (len(on_modes) + n_free)
     return on_modes / mean, on_free / mean
-
-
-def _scaled_slack(sample: ResolvedModes, resolvent: Array) -> Array:
-    """Each sample's 1 − h, times a factor that keeps it from vanishing with the penalty."""
-    on_all_modes = np.zeros(sample.vectors.shape[1])
-    on_all_modes[sample.order] = resolvent
-    return square_sums(sample.vectors, on_all_modes) + sample.free_share
 
 
 def _noise(tau: Array, slack: Array, loo_squares: Array, most: float) -> float:
@@ -149,8 +142,13 @@ def _in_powers_of_v(series: Array, effective_coupling: Array) -> Array:
     return solve_triangular(np.transpose(powers_of_v), in_units, lower=True, check_finite=False)
 
 
-def _free_by_copies_alone(x: Array, intercept: bool, sample: ResolvedModes) -> bool:
+def _free_by_copies_alone(regression: Regression, sample: ResolvedModes) -> bool:
     """Whether an exact fit shows nothing, since the features could fit any distinct rows."""
     if sample.rest > EXACT_FIT * sample.power.sum():
         return False
-    return len({row.tobytes() for row in x}) <= len(sample.order) + intercept
+    distinct = set()
+    for row in regression.features:
+        distinct.add(row.tobytes())
+        if len(distinct) > len(sample.order) + regression.intercept:
+            return False
+    return True

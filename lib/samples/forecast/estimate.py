@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ... import checks
 from ...checks import Array
-from ...dataset import Dataset, checked_dataset
+from ...dataset import Dataset, dataset_to_factorise
 from ...numerics.failures import factorises
 from ...numerics.threads import one_thread
 from ...spectrum import Spectrum
@@ -51,7 +51,7 @@ def estimate_spectrum(
         A few dozen levels, with M modes in all. One sample cannot tell :math:`\\sigma^2` from
         :math:`\\mu_\\perp`, so `noise` holds their sum, the error floor, and `transverse` is zero.
     """
-    data = checked_dataset(features, targets, False)
+    data = dataset_to_factorise(features, targets, False, checks.MAX_NUMBERS)
     pilot, _, (best,) = estimate_from(data, intercept, None)
     n_null = data.features.shape[1] - best.rank
     room_for_zero = 0, int(n_null > 0)
@@ -67,7 +67,8 @@ def estimate_spectrum(
 def estimate_from(data: Dataset, intercept: bool, rng: np.random.Generator | None) -> Estimate:
     """Take the readings, fit the eigenvalues to d, then the powers to U. Draws need an `rng`."""
     checks.within_limit("targets", data.targets.size, checks.MAX_NUMBERS // N_READINGS)
-    pilot = prepare_pilot(data.features, data.targets, checks.flag("intercept", intercept))
+    features = data.features.astype(float, copy=False)
+    pilot = prepare_pilot(features, data.targets, checks.flag("intercept", intercept))
     readings = take_readings(pilot)
     return Estimate(pilot, readings, fit_spectra(pilot, readings, rng))
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ... import checks
 from ...checks import Array, Seed
-from ...dataset import checked_dataset
+from ...dataset import dataset_to_factorise
 from ...records import Record
 from .accuracy import accuracy_band
 from .errors import best_couplings, error_band, plausible_errors
@@ -82,7 +82,7 @@ def forecast(
             columns, and the accuracy is forecast too.
         rng: a seed or generator. It affects the bands alone.
     """
-    data = checked_dataset(features, targets, classes)
+    data = dataset_to_factorise(features, targets, classes, checks.MAX_NUMBERS)
     n_samples, coupling = checked_axes(n_samples, coupling, intercept)
     estimate = estimate_from(data, intercept, checks.generator(rng))
     return forecast_from(estimate, n_samples, coupling, classes)

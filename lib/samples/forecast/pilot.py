@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...checks import Array
-from ..leave_one_out.factorise import check_size, factorise
+from ..leave_one_out.factorise import factorise
 from ..leave_one_out.path import loo_path
-from ..leave_one_out.sample_modes import SampleModes, centred
+from ..leave_one_out.regression import Regression
+from ..leave_one_out.sample_modes import SampleModes
+from ..leave_one_out.streamed import centred
 from .copies import fingerprint_weights, first_of_each, without_copies
 
 MIN_ROWS = 4
@@ -62,7 +64,6 @@ class Pilot(NamedTuple):
 
 def prepare_pilot(features: Array, targets: Array, intercept: bool) -> Pilot:
     """Factorise checked data."""
-    check_size(features)  # now, before the passes over the data
     _check_magnitude("features", features)
     _check_magnitude("targets", targets)
     kept = without_copies(features, targets)
@@ -78,7 +79,8 @@ def prepare_pilot(features: Array, targets: Array, intercept: bool) -> Pilot:
     if not feature_scale:  # a stand-in, whose eigenvalue the unit turns into zero
         x = np.linspace(-1, 1, n_rows)[:, None]
     columns = _columns(x, intercept)
-    modes = _above_round_off(factorise(x, y, 0.0, intercept=intercept), columns)
+    regression = Regression(x, y, np.ones(n_rows), intercept, may_stream=False)
+    modes = _above_round_off(factorise(regression, 0.0), columns)
     return Pilot(
         modes=modes,
         columns=columns,
@@ -132,7 +134,7 @@ def _above_round_off(modes: SampleModes, columns: Columns) -> SampleModes:
     null_vectors = modes.vectors[:, null]
     return SampleModes(
         eigenvalues=np.delete(modes.eigenvalues, null),
-        vectors=np.delete(modes.vectors, null, axis=1),
+        vectors=np.delete(modes.vectors[:], null, axis=1),
         projections=np.delete(modes.projections, null, axis=0),
         free_share=modes.free_share + np.vecdot(null_vectors, null_vectors),
         misfit=modes.misfit + null_vectors @ modes.projections[null],

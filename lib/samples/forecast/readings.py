@@ -117,7 +117,7 @@ def _leverages(pilot: Pilot, missed: Array, learned: Array) -> _Leverages:
     """1 − q a₂ = b + (1 − b)⟨h(1 − h)⟩/⟨h⟩, with b = d ln d/d ln Λ: no digit is lost at h ≈ 1."""
     rescale = pilot.n_rows / pilot.n_free  # takes out the intercept's leverage
     on_modes = np.stack([learned, missed, missed * learned]) * rescale
-    leverage, slack, growth = on_modes @ pilot.modes.vectors.T**2  # growth is dh/d ln α
+    leverage, slack, growth = on_modes @ pilot.modes.vectors[:].T ** 2  # growth is dh/d ln α
     slack += pilot.modes.free_share * rescale
     mean = leverage.mean(axis=1)
 

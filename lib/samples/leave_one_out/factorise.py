@@ -1,33 +1,42 @@
 """Choose the quickest factorisation that keeps the digits of every leave-one-out residual."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ... import checks
-from ...checks import Array
 from ...numerics.failures import factorises
 from .graded import modes_by_elimination
 from .gram import modes_by_gram
+from .regression import Regression
 from .sample_modes import SampleModes
 
-MAX_SHORTER_SIDE = 10_000
+MAX_ELIMINATED_SIDE = 5_000
 
 
-def check_size(features: Array) -> None:
-    """Refuse features that are too large to factorise."""
-    checks.within_limit("the shorter side of features", min(features.shape), MAX_SHORTER_SIDE)
+class TooLittleRidge(ValueError):
+    """Only an elimination would keep the digits, and the features are too large for one."""
 
 
 @factorises
-def factorise(
-    features: Array,
-    targets: Array,
-    least_penalty: float,
-    weights: Array | None = None,
-    intercept: bool = False,
-) -> SampleModes:
-    """Factorise checked data for penalties N/α from `least_penalty` up. Weights are positive."""
-    check_size(features)
-    weights = np.ones(len(features)) if weights is None else weights
+def factorise(regression: Regression, least_penalty: float) -> SampleModes:
+    """The modes of the samples of positive weight, for penalties N/α from `least_penalty` up."""
     with np.errstate(all="ignore"):
-        quick = modes_by_gram(features, targets, least_penalty, weights, intercept)
-        return quick or modes_by_elimination(features, targets, weights, intercept)
+        return modes_by_gram(regression, least_penalty) or _slow_modes(regression, least_penalty)
+
+
+def _slow_modes(regression: Regression, least_penalty: float) -> SampleModes:
+    shape = len(regression.root_weights), regression.features.shape[1]
+    if min(shape) > MAX_ELIMINATED_SIDE or shape[0] * shape[1] > checks.MAX_NUMBERS:
+        raise TooLittleRidge(
+            f"features is too large to be fitted exactly at a penalty of {least_penalty:.3g}, "
+            "where the fit rests on exact dependences, or on units or weights that are decades "
+            f"apart: the limit is then {checks.MAX_NUMBERS:,} numbers, and "
+            f"{MAX_ELIMINATED_SIDE:,} on the shorter side. Use a smaller coupling"
+        )
+    if regression.is_streamed:  # products lose fewer digits when they are stored
+        return factorise(replace(regression, may_stream=False), least_penalty)
+    rows = regression.weighted
+    features = np.asarray(regression.features[rows], float)
+    targets = regression.targets[rows]
+    return modes_by_elimination(features, targets, regression.weights[rows], regression.intercept)

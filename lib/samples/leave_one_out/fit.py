@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from ... import checks
 from ...checks import Array
-from ...dataset import checked_dataset, checked_features
+from ...dataset import dataset_to_factorise, stored_features
 from ...records import Record, read_only
 from .groups import checked_groups
 from .path import penalty_of
 from .regression import Regression
 from .sample_modes import OUT_OF_RANGE
 from .search import search
+from .streamed import outputs_of
 from .validation import Validation
 
 MAX_RESIDUALS = 1e11  # couplings × samples × outputs: minutes of work, in bounded memory
@@ -38,8 +39,6 @@ class LeaveOneOut(Record):
         best_penalty: its `penalty`.
         best_error: its `loo_error`.
         best_accuracy: its `accuracy`.
-        output_errors: `loo_error` for each output; (...[, outputs]).
-        output_couplings: the coupling of the path that is best for each output.
         readout: :math:`w`, fitted to all samples at the best coupling; (M[, outputs]).
         intercept: :math:`b` of that fit, or zero; a number, or one for each output.
         labels: the class of each output, in sorted order. It is empty without classes.
@@ -55,14 +54,29 @@ class LeaveOneOut(Record):
     best_penalty: float
     best_error: float
     best_accuracy: float
-    output_errors: Array = field(repr=False)
-    output_couplings: Array = field(repr=False)
     readout: Array = field(repr=False)
     intercept: Array = field(repr=False)
     labels: NDArray[Any] = field(repr=False)
     _validation: Validation = field(repr=False)
+    _scored_errors: Array = field(repr=False)  # of each output, or of fewer, pooled ones
 
     columns = "coupling", "penalty", "loo_error", "accuracy", "gcv_error", "train_error"
+
+    @cached_property
+    def output_errors(self) -> Array:
+        """`loo_error` for each output; (...[, outputs])."""
+        errors = self._scored_errors
+        if errors.shape[1] < np.size(self.intercept):
+            self._validation.check_unchanged()
+            with np.errstate(all="ignore"):
+                errors = self._validation.scores(self.penalty.ravel(), by_output=True).output_errors
+        return read_only(errors.reshape(self.coupling.shape + self.readout.shape[1:]))
+
+    @cached_property
+    def output_couplings(self) -> Array:
+        """The coupling of the path that is best for each output."""
+        best = self.output_errors.reshape(self.coupling.size, -1).argmin(axis=0)
+        return read_only(self.coupling.ravel()[best].reshape(self.readout.shape[1:]))
 
     @cached_property
     def residuals(self) -> Array:
@@ -77,19 +91,25 @@ class LeaveOneOut(Record):
         leverages = self._on_demand("leverages", self._validation.leverages)
         return read_only(leverages.reshape(*self.coupling.shape, -1))
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Every field, and each output's errors and coupling, by name."""
+        by_output = {"output_errors": self.output_errors, "output_couplings": self.output_couplings}
+        return super().arrays() | {name: np.asarray(value) for name, value in by_output.items()}
+
     def predict(self, features: Any) -> NDArray[Any]:
         """The best fit's predictions for new rows: numbers, or with classes labels."""
-        features = checked_features(features)
+        features = stored_features(features)
         if features.shape[1] != len(self.readout):
             raise ValueError(
                 f"features has {features.shape[1]} columns, but the fit has {len(self.readout)}"
             )
-        outputs = features @ self.readout + self.intercept
+        outputs = outputs_of(features, self.readout) + self.intercept
         return self.labels[outputs.argmax(axis=1)] if len(self.labels) else outputs
 
     def _on_demand(self, name: str, compute: Callable[[Array], Array]) -> Array:
-        n_samples = len(self._validation.regression.weights)
-        checks.within_limit(f"the array of {name}", self.output_errors.size * n_samples)
+        n_targets = len(self._validation.regression.weights) * np.size(self.intercept)
+        checks.within_limit(f"the array of {name}", self.coupling.size * n_targets)
+        self._validation.check_unchanged()
         with np.errstate(all="ignore"):
             return compute(self.penalty.ravel())
 
@@ -128,16 +148,17 @@ def leave_one_out(
             1, and the largest output is the prediction.
         per_output: whether `readout` and `intercept` take each output at its own best coupling.
     """
-    data = checked_dataset(features, targets, classes)
+    data = dataset_to_factorise(features, targets, classes)
     n_samples = len(data.features)
     intercept = checks.flag("intercept", intercept)
     per_output = checks.flag("per_output", per_output)
-    regression = Regression(data, _checked_weights(weights, n_samples, intercept), intercept)
+    weights = _checked_weights(weights, n_samples, intercept)
+    regression = Regression(data.features, data.targets, weights, intercept)
     groups = None if groups is None else checked_groups(groups, regression)
 
     with np.errstate(all="ignore"):
         if coupling is None:
-            validation, scores = search(regression, groups, per_output)
+            validation, scores = search(regression, groups, classes, per_output)
             coupling = n_samples / scores.penalty
         else:
             coupling = checks.positive("coupling", coupling, infinite=True).copy()
@@ -146,11 +167,10 @@ def leave_one_out(
             )
             checks.within_limit("coupling × outputs", coupling.size * data.targets.shape[1])
             penalty = penalty_of(n_samples, coupling.ravel())
-            validation = Validation(regression, groups, penalty.min())
-            scores = validation.scores(penalty)
+            validation = Validation(regression, penalty.min(), groups, classes)
+            scores = validation.scores(penalty, per_output)
         best = scores.loo_error.argmin()
-        best_by_output = scores.output_errors.argmin(axis=0)
-        chosen = scores.penalty[best_by_output if per_output else [best]]
+        chosen = scores.penalty[scores.output_errors.argmin(axis=0) if per_output else [best]]
         readout = validation.modes.readouts(chosen[None])[0].T
         offset = regression.offset(readout)
     computed = scores.output_errors, scores.gcv_error, scores.train_error, readout
@@ -169,12 +189,11 @@ def leave_one_out(
         best_penalty=float(scores.penalty[best]),
         best_error=float(scores.loo_error[best]),
         best_accuracy=float(scores.accuracy[best]),
-        output_errors=scores.output_errors.reshape(coupling.shape + data.output_shape),
-        output_couplings=coupling.ravel()[best_by_output].reshape(data.output_shape),
         readout=readout.reshape(-1, *data.output_shape),
         intercept=offset.reshape(data.output_shape),
         labels=data.labels,
         _validation=validation,
+        _scored_errors=scores.output_errors,
     )
 
 

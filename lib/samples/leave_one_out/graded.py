@@ -6,12 +6,10 @@ a well-conditioned L = QR. So the modes are Q times those of the small matrix RU
 
 import numpy as np
 
-from ... import checks
 from ...checks import Array
 from .elimination import Indices, eliminate
 from .sample_modes import SampleModes
 
-MAX_ELIMINATED_SIDE = 5_000
 MAX_ROW_SPREAD = 1e5  # up to this ratio of row sizes an ordinary SVD keeps 11 digits
 WELL_APART = 100  # the ratio of two eigenvalues beyond which a first-order correction is safe
 
@@ -19,8 +17,6 @@ WELL_APART = 100  # the ratio of two eigenvalues beyond which a first-order corr
 def modes_by_elimination(
     features: Array, targets: Array, weights: Array, intercept: bool
 ) -> SampleModes:
-    side = min(features.shape)
-    checks.within_limit("the shorter side of ill-conditioned features", side, MAX_ELIMINATED_SIDE)
     factors = eliminate(features, targets, np.sqrt(weights), intercept)
     basis = factors.basis
     expansion = factors.expansion

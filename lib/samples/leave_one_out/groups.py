@@ -14,7 +14,9 @@ from ... import checks
 from ...checks import Array
 from ...numerics.failures import factorises
 from ...numerics.progress import progress
-from .path import resolvent_at
+from .factorise import factorise
+from .held_out import HeldOut, held_out
+from .path import Path, resolvent_at
 from .refinement import MAX_CONDITION
 from .regression import Regression
 from .sample_modes import SampleModes
@@ -23,6 +25,7 @@ Indices = NDArray[np.intp]
 
 ROUND_OFF_OF_HAT = 1e-14  # in an entry of H, from the vectors U alone
 GROUP_BLOCK = 2**21  # numbers in the matrices of the groups that are solved together
+LARGEST_GROUP = 2**24  # the same for one group, beyond which a refit takes less memory
 
 
 def checked_groups(groups: Any, regression: Regression) -> Indices:
@@ -37,35 +40,51 @@ def checked_groups(groups: Any, regression: Regression) -> Indices:
     return index
 
 
-@factorises
-def group_residuals(
-    regression: Regression, modes: SampleModes, groups: Indices, penalty: Array, fitted: Array
-) -> Array:
-    """Each sample's residual with its group left out, of shape (penalties, outputs, samples).
+class Groups:
+    """The number of each sample's group, and the refits that have been needed so far."""
 
-    `fitted` is δ for the samples of positive weight, times √ω and the factor of `relative_slack`.
-    """
-    weighted = regression.weights > 0
-    place = weighted.cumsum() - 1  # of a sample among the rows of the modes
-    root_weights = np.sqrt(regression.weights)
-    mean_direction = np.sqrt(regression.mean_shares[weighted])
-    residuals = np.empty((*fitted.shape[:2], len(groups)))
-    to_refit: list[Indices] = []
-    for rows in _equal_groups(groups, len(penalty), modes):
-        by_formula = np.all(weighted[rows], axis=1)
-        by_formula &= _formula_is_quicker(rows, modes, len(penalty))
-        if by_formula.any():
-            blocks = _Blocks(modes, mean_direction, place[rows[by_formula]])
-            accurate = blocks.are_accurate(penalty.min())
-            by_formula[by_formula] = accurate
-            chosen = rows[by_formula]
-            solved = blocks.solve(accurate, penalty, fitted[..., place[chosen]])
-            residuals[..., chosen] = solved / root_weights[chosen]
-        to_refit.extend(rows[~by_formula])
-    for rows in progress(to_refit, len(to_refit), "group"):
-        others = regression.without(rows)
-        residuals[..., rows] = others.residuals(others.modes(penalty.min()), penalty, rows)
-    return residuals
+    def __init__(self, index: Indices) -> None:
+        self.index = index
+        self.refits: dict[int, tuple[float, HeldOut]] = {}  # each with its least penalty
+
+    @factorises
+    def residuals(
+        self, regression: Regression, modes: SampleModes, path: Path, penalty: Array, least: float
+    ) -> Array:
+        """Each sample's residual with its group left out, of shape (penalties, outputs, samples).
+
+        `path` is that of single samples, and a refit will serve every penalty from `least` up.
+        """
+        weighted = regression.weights > 0
+        place = weighted.cumsum() - 1  # of a sample among the rows of the modes
+        root_weights = np.sqrt(regression.weights)
+        mean_direction = np.sqrt(regression.mean_shares[weighted])
+        fitted = path.residuals * path.relative_slack[:, None]  # δ, times √ω/scale
+        residuals = np.empty((*fitted.shape[:2], len(self.index)))
+        to_refit: list[Indices] = []
+        for rows in _equal_groups(self.index, len(penalty), modes):
+            by_formula = np.all(weighted[rows], axis=1)
+            by_formula &= ~np.isin(self.index[rows[:, 0]], list(self.refits))
+            by_formula &= _formula_is_quicker(rows, modes, len(penalty))
+            if by_formula.any():
+                blocks = _Blocks(modes, mean_direction, place[rows[by_formula]])
+                accurate = blocks.are_accurate(penalty.min())
+                by_formula[by_formula] = accurate
+                chosen = rows[by_formula]
+                solved = blocks.solve(accurate, penalty, fitted[..., place[chosen]])
+                residuals[..., chosen] = solved / root_weights[chosen]
+            to_refit.extend(rows[~by_formula])
+        for rows in progress(to_refit, len(to_refit), "group"):
+            residuals[..., rows] = self._refit(regression, rows, least).residuals(penalty)
+        return residuals
+
+    def _refit(self, regression: Regression, rows: Indices, least_penalty: float) -> HeldOut:
+        group = int(self.index[rows[0]])
+        if group not in self.refits or self.refits[group][0] > least_penalty:
+            others = regression.without(rows)
+            modes = factorise(others, least_penalty)
+            self.refits[group] = least_penalty, held_out(others, modes, rows)
+        return self.refits[group][1]
 
 
 def _equal_groups(groups: Indices, n_penalties: int, modes: SampleModes) -> Iterator[Indices]:
@@ -73,56 +92,68 @@ def _equal_groups(groups: Indices, n_penalties: int, modes: SampleModes) -> Iter
     sizes = np.bincount(groups)
     order = np.argsort(groups, kind="stable")
     starts = sizes.cumsum() - sizes
+    width = len(modes.eigenvalues) + 1
     for size in np.unique(sizes):
         rows = order[starts[sizes == size, None] + np.arange(size)]
-        n_numbers = rows.size * n_penalties * (len(modes.eigenvalues) + 1)
+        n_numbers = len(rows) * width * max(size, n_penalties * min(size, width))
         yield from np.array_split(rows, min(1 + n_numbers // GROUP_BLOCK, len(rows)))
 
 
 def _formula_is_quicker(rows: Indices, modes: SampleModes, n_penalties: int) -> bool:
+    """By counts of multiplications, if the matrices of one group fit in memory."""
     n_samples, n_modes = modes.vectors.shape
-    order = min(rows.shape[1], n_modes)
-    return n_penalties * order**2 * (n_modes + order) <= 2 * n_modes**2 * (n_samples + 4 * n_modes)
+    size = rows.shape[1]
+    order = min(size, n_modes)
+    formula = n_penalties * order**2 * (order + n_modes * (size <= n_modes))
+    refit = 2 * n_modes**2 * (n_samples + 4 * n_modes)
+    return formula <= refit and n_modes * max(size, n_penalties * order) <= LARGEST_GROUP
 
 
 class _Blocks:
     """I − H_gg for groups of one size.
 
-    H = W diag(1 − Ĝ) Wᵀ, where W holds the modes and the intercept's direction. A group with more
-    samples than W has columns is solved within their span, outside which H_gg is zero.
+    H = W F Wᵀ, where W holds the modes and the intercept's direction, and F = 1 − Ĝ is the share
+    of each that is fitted. For a group with more samples than W has columns, Woodbury's identity
+    gives a smaller system: with A = W_g √F, (I − AAᵀ)⁻¹ = I + A (I − AᵀA)⁻¹ Aᵀ.
     """
 
     def __init__(self, modes: SampleModes, mean_direction: Array, rows: Indices) -> None:
         self.modes = modes
         self.vectors = np.concatenate([modes.vectors[rows], mean_direction[rows, None]], axis=2)
-        self.span = None
-        if rows.shape[1] > self.vectors.shape[2]:
-            self.span, self.vectors = np.linalg.qr(self.vectors)
+        is_long = rows.shape[1] > self.vectors.shape[2]
+        self.gram = self.vectors.mT @ self.vectors if is_long else None
 
     def are_accurate(self, least_penalty: float) -> NDArray[np.bool_]:
-        least_slack = np.linalg.eigvalsh(self._matrices(self.vectors, np.array([least_penalty])))
+        least_slack = np.linalg.eigvalsh(self._matrices(slice(None), np.array([least_penalty])))
         lowest = least_penalty + self.modes.eigenvalues.min(initial=np.inf)
         round_off = ROUND_OFF_OF_HAT + self.modes.gram_error / lowest
         return least_slack[0, :, 0] > MAX_CONDITION * round_off
 
-    def solve(self, chosen: NDArray[np.bool_], penalty: Array, fitted: Array) -> Array:
+    def solve(self, chosen: NDArray[np.bool_], penalty: Array, fitted: Array) -> Any:
         """e from δ, both of shape (penalties, outputs, chosen groups, size)."""
-        matrices = self._matrices(self.vectors[chosen], penalty)
-        right = np.moveaxis(fitted, 1, -1)
-        solved: Any
-        if self.span is None:
-            solved = np.linalg.solve(matrices, right)
-        else:
-            within = self.span[chosen].mT @ right
-            solved = right + self.span[chosen] @ (np.linalg.solve(matrices, within) - within)
-        return np.moveaxis(solved, -1, 1)
+        matrices = self._matrices(chosen, penalty)
+        if self.gram is None:
+            return np.moveaxis(np.linalg.solve(matrices, np.moveaxis(fitted, 1, -1)), -1, 1)
+        vectors = self.vectors[chosen]
+        root_share = np.sqrt(self._fitted_share(penalty))[:, None, :, None]
+        within = root_share * np.einsum("gsa,kogs->kgao", vectors, fitted, optimize=True)
+        solved = root_share * np.linalg.solve(matrices, within)
+        return fitted + np.einsum("gsa,kgao->kogs", vectors, solved, optimize=True)
 
-    def _matrices(self, vectors: Array, penalty: Array) -> Array:
-        """Of shape (penalties, groups, order, order)."""
-        eigenvalues = self.modes.eigenvalues
+    def _matrices(self, chosen: Any, penalty: Array) -> Array:
+        """I − AAᵀ or I − AᵀA, of shape (penalties, groups, order, order)."""
+        share = self._fitted_share(penalty)[:, None, None]
+        if self.gram is not None:
+            return np.eye(self.gram.shape[1]) - self.gram[chosen] * (
+                np.sqrt(share) * np.sqrt(share).mT
+            )
+        vectors = self.vectors[chosen]
         if self.modes.interpolate:  # I − H = UĜUᵀ, with no subtraction, over the largest of Ĝ
             resolvent = np.pad(resolvent_at(self.modes, penalty).relative, [(0, 0), (0, 1)])
             return (vectors * resolvent[:, None, None]) @ vectors.mT
-        fitted_share = np.ones((len(penalty), len(eigenvalues) + 1))
-        fitted_share[:, :-1] = eigenvalues / (eigenvalues + penalty[:, None])
-        return np.eye(vectors.shape[1]) - (vectors * fitted_share[:, None, None]) @ vectors.mT
+        return np.eye(vectors.shape[1]) - (vectors * share) @ vectors.mT
+
+    def _fitted_share(self, penalty: Array) -> Array:
+        eigenvalues = self.modes.eigenvalues
+        share = eigenvalues / (eigenvalues + penalty[:, None])
+        return np.column_stack([share, np.ones(len(penalty))])

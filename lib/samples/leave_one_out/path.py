@@ -12,17 +12,23 @@ from typing import NamedTuple
 import numpy as np
 
 from ...checks import Array
-from .sample_modes import SampleModes, square_sums, stacked_product
+from .sample_modes import SampleModes, stacked_product
+from .streamed import square_sums
 
 MAX_PENALTY = 1e300  # any larger gives the same fit, and might overflow
 
 
 class Path(NamedTuple):
-    """Each field has a first axis over the penalties, and a last one over the samples."""
+    """Each field has a first axis over the penalties."""
 
     residuals: Array  # e, times √ω; (penalties, outputs, samples)
-    slack: Array  # 1 − h
-    relative_slack: Array  # the same, over a factor common to all samples if it vanishes with λ
+    scale: Array  # a factor of every δ and 1 − h that vanishes with λ, or else one
+    relative_slack: Array  # (1 − h)/scale; (penalties, samples)
+    relative_squares: Array  # Σ (δ/scale)² over the samples, as a mean over the outputs
+
+    @property
+    def slack(self) -> Array:
+        return self.scale[:, None] * self.relative_slack
 
     @property
     def loo_error(self) -> Array:
@@ -30,7 +36,7 @@ class Path(NamedTuple):
 
     @property
     def train_error(self) -> Array:
-        return ((self.residuals * self.slack[:, None]) ** 2).mean(axis=(1, 2))
+        return self.scale**2 * self.relative_squares / self.residuals.shape[2]
 
 
 class Resolvent(NamedTuple):
@@ -52,22 +58,28 @@ def resolvent_at(modes: SampleModes, penalty: Array) -> Resolvent:
     return Resolvent(penalty / lowest, lowest / (penalty + modes.eigenvalues))
 
 
-def loo_path(modes: SampleModes, penalty: Array, rows: slice = slice(None)) -> Path:
-    """Leave-one-out for each penalty in a vector, on all the samples or on a run of them."""
+def loo_path(modes: SampleModes, penalty: Array) -> Path:
+    """Leave-one-out for each penalty in a vector."""
     # For a sample that the fit interpolates at λ = 0, the largest eigenvalue of Ĝ is a factor of
     # both δ and 1 − h: leave it out of both.
     largest, relative = resolvent_at(modes, penalty)
-    vectors = modes.vectors[rows]
-    interpolated = (modes.free_share[rows] == 0) & ~modes.misfit[rows].any(axis=1)
-    kept_in = np.where(interpolated, 1.0, largest)
+    if modes.interpolate:
+        return _path(modes, relative, scale=largest[:, 0])
+    path = _path(modes, largest * relative, scale=np.ones(len(penalty)))
+    interpolated = np.flatnonzero(modes.free_share == 0)
+    if interpolated.size:
+        interpolated = interpolated[~modes.misfit[interpolated].any(axis=1)]
+    if interpolated.size:
+        path.residuals[..., interpolated] = loo_path(modes.of_rows(interpolated), penalty).residuals
+    return path
 
-    residuals = stacked_product(relative[:, None] * modes.projections.T, vectors.T)
-    residuals *= kept_in[:, None]
-    residuals += modes.misfit[rows].T
-    scaled_slack = square_sums(vectors, relative)
-    scaled_slack *= kept_in
-    scaled_slack += modes.free_share[rows]
-    residuals /= scaled_slack[:, None]
 
-    slack = scaled_slack * np.where(interpolated, largest, 1.0)
-    return Path(residuals, slack, scaled_slack if modes.interpolate else slack)
+def _path(modes: SampleModes, resolvent: Array, scale: Array) -> Path:
+    residuals = stacked_product(resolvent[:, None] * modes.projections.T, modes.vectors.T)
+    residuals += modes.misfit.T  # δ
+    squares = np.vecdot(residuals, residuals).mean(axis=1)
+    slack = square_sums(modes.vectors, resolvent)
+    slack += modes.free_share
+    with np.errstate(invalid="ignore"):
+        residuals /= slack[:, None]
+    return Path(residuals, scale, slack, squares)

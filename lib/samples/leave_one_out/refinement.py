@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...checks import Array
-from .sample_modes import SampleModes, square_sums
+from .sample_modes import SampleModes
+from .streamed import Matrix, Streamed, gram_of, square_sums
 
 MAX_CONDITION = 1e8  # of a Gram matrix: its results are then right to about 1e-8
 LEAST_SLACK = 1e-7  # 1 − h from a subtraction has as many digits as that only above this
@@ -19,7 +20,12 @@ class Eigensystem(NamedTuple):
 
     values: Array
     vectors: Array
-    images: Array  # A @ vectors
+    images: Matrix  # A @ vectors
+
+    @property
+    def stored(self) -> list[Array]:
+        """The matrices to update when modes are mixed. Streamed images follow the vectors."""
+        return [self.vectors] if isinstance(self.images, Streamed) else [self.vectors, self.images]
 
 
 def sharpen(system: Eigensystem, negligible: float) -> None:
@@ -34,13 +40,14 @@ def sharpen(system: Eigensystem, negligible: float) -> None:
         small = images[:, :n_small]
         large = images[:, n_small:]
         leak = large.T @ small / values[n_small:, None]  # of the large modes into the small
-        small -= (leak.T @ large.T).T
-        values[:n_small], rotation = np.linalg.eigh(small.T @ small)
-        small[:] = (rotation.T @ small.T).T
-        vectors[:, :n_small] = (vectors[:, :n_small] - vectors[:, n_small:] @ leak) @ rotation
+        for matrix in system.stored:
+            matrix[:, :n_small] -= (leak.T @ matrix[:, n_small:].T).T
+        values[:n_small], rotation = np.linalg.eigh(gram_of(small))
+        for matrix in system.stored:
+            matrix[:, :n_small] = (rotation.T @ matrix[:, :n_small].T).T
 
 
-def passes_trial(modes: SampleModes, z: Array, penalty: float, mean_shares: Array) -> bool:
+def passes_trial(modes: SampleModes, z: Matrix, penalty: float, mean_shares: Array) -> bool:
     """Whether a step of iterative refinement would move no leave-one-out residual by 1e-8.
 
     The residuals of a ridge fit solve (I + ZZᵀ/λ) δ = Y, which can be checked on Z itself.

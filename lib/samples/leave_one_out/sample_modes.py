@@ -1,11 +1,13 @@
 """One factorisation of the data, which serves every coupling."""
 
+import math
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...checks import Array
+from .streamed import Matrix
 
 OUT_OF_RANGE = "the squares of features, targets or weights leave the range of float64"
 
@@ -14,7 +16,7 @@ class SampleModes(NamedTuple):
     """The decomposition Z = U S Vᵀ of the centred, weighted features, and the targets Y in it."""
 
     eigenvalues: Array  # S², of ZᵀZ: N times those of the sample covariance
-    vectors: Array  # U, (samples, modes)
+    vectors: Matrix  # U, (samples, modes)
     projections: Array  # UᵀY, (modes, outputs)
     free_share: Array  # the diagonal of Π, the projector on what no readout can fit
     misfit: Array  # ΠY, (samples, outputs)
@@ -24,7 +26,7 @@ class SampleModes(NamedTuple):
     @property
     def interpolate(self) -> bool:
         """Whether with no ridge the fit would pass through every sample, whatever the targets."""
-        return not self.free_share.any()
+        return not (self.free_share.any() or self.misfit.any())
 
     def readouts(self, penalty: Array) -> Array:
         """w = V S UᵀY/(S² + λ), of shape (penalties, outputs, M).
@@ -34,22 +36,30 @@ class SampleModes(NamedTuple):
         on_modes = self.projections.T / (self.eigenvalues + penalty[..., None])
         return reduce(stacked_product, self.to_readout, on_modes)
 
+    def of_rows(self, rows: Any) -> "SampleModes":
+        """The same fit, seen on some of the samples."""
+        return self._replace(
+            vectors=self.vectors[rows], free_share=self.free_share[rows], misfit=self.misfit[rows]
+        )
 
-def centred(array: Array, shares: Array) -> Array:
-    """A copy less `shares @ array`. Taking one row off first removes a large offset exactly."""
-    array = array - shares.any() * array[shares.argmax()]
-    array -= shares @ array
-    return array
+    def with_outputs_pooled(self) -> "SampleModes":
+        """One more output than modes, which give every sample the same mean squared residual.
+
+        A rotation of the outputs keeps that mean, and can leave all the others with no part in the
+        modes. Their residuals are then the same at every penalty, so one stands for them all.
+        """
+        n_modes, n_outputs = self.projections.shape
+        rotation, triangle = np.linalg.qr(self.projections.T)
+        within = self.misfit @ rotation
+        outside = np.vecdot(self.misfit, self.misfit) - np.vecdot(within, within)
+        scale = np.sqrt((n_modes + 1) / n_outputs)
+        return self._replace(
+            projections=scale * np.column_stack([triangle.T, np.zeros(n_modes)]),
+            misfit=scale * np.vstack([within.T, np.sqrt(np.maximum(outside, 0))]).T,
+        )
 
 
-def square_sums(vectors: Array, factors: Array) -> Array:
-    """`factors @ (vectors**2).T`, by blocks of modes, with no second matrix in memory."""
-    n_modes = max(vectors.shape[1], 1)
-    width = max(8, 4 * (factors.size // n_modes))  # so a block is a few times the result's size
-    blocks = (slice(start, start + width) for start in range(0, n_modes, width))
-    return reduce(np.add, (factors[..., block] @ (vectors[:, block] ** 2).T for block in blocks))
-
-
-def stacked_product(stack: Array, matrix: Array) -> Array:
+def stacked_product(stack: Array, matrix: Any) -> Array:
     """`stack @ matrix` as one product, not one for each penalty."""
-    return np.tensordot(stack, matrix, 1)
+    *leading, length = stack.shape
+    return (stack.reshape(math.prod(leading), length) @ matrix).reshape(*leading, -1)

@@ -4,13 +4,16 @@ The error changes only where λ is within a few decades of an eigenvalue of Zᵀ
 ln λ. So a coarse grid over that range sees every minimum, and a finer one settles the best.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from ...checks import Array
-from .graded import MAX_ELIMINATED_SIDE
+from .factorise import TooLittleRidge
 from .groups import Indices
 from .regression import Regression
 from .sample_modes import OUT_OF_RANGE
+from .streamed import column_squares, runs_of_rows
 from .validation import Scores, Validation
 
 COARSE_STEP = np.log(10) / 2  # in ln λ
@@ -19,40 +22,47 @@ RIVAL = 1.05  # times the least error on the coarse grid: a minimum below this m
 MOST_RIVALS = 3  # on a flat stretch, round-off makes many
 ABOVE_THE_TOP = 1e3  # λ over the largest eigenvalue: the readout has then all but vanished
 BELOW_THE_BOTTOM = 1e-5  # λ over the least: the fit is then least squares, to that accuracy
+LEAST_GAIN = 1e-7  # of the error: a last step that promises less is not worth a pass over the data
 
 # The least penalty that is ever tried. It must hide the round-off of exact dependences, which is
 # 1e-32 of the trace, and must not hide a feature in small units.
-OF_THE_TRACE = 1e-20
-OF_THE_LEAST_FEATURE = 1e-8
-OF_THE_TRACE_WHEN_LARGE = 1e-8  # where only the quick factorisation can be afforded
+OF_THE_TRACE = 1e-18
+OF_THE_LEAST_FEATURE = 1e-7
+OF_THE_TRACE_WHEN_LARGE = 1e-13, 1e-10, 1e-7  # tried in turn where no elimination can be afforded
 
 
 def search(
-    regression: Regression, groups: Indices | None, per_output: bool
+    regression: Regression,
+    groups: Indices | None = None,
+    classes: bool = False,
+    per_output: bool = False,
 ) -> tuple[Validation, Scores]:
     """The factorised problem, and the scores of every penalty tried, from the largest down."""
-    least_penalty = _least_penalty(regression)
-    validation = Validation(regression, groups, least_penalty)
-    scores = validation.scores(_coarse_grid(validation.modes.eigenvalues, least_penalty))
-    scores = _extended(scores, validation, _fine_grid(scores, per_output))
-    scores = _extended(scores, validation, _vertex(scores))
+    *bold, cautious = _least_penalties(regression)
+    for least_penalty in bold:
+        with suppress(TooLittleRidge):
+            return _search(Validation(regression, least_penalty, groups, classes), per_output)
+    return _search(Validation(regression, cautious, groups, classes), per_output)
+
+
+def _search(validation: Validation, per_output: bool) -> tuple[Validation, Scores]:
+    coarse = _coarse_grid(validation.modes.eigenvalues, validation.least_penalty)
+    scores = validation.scores(coarse, per_output)
+    scores = _extended(scores, validation, _fine_grid(scores, per_output), per_output)
+    scores = _extended(scores, validation, _vertex(scores), per_output)
     return validation, scores
 
 
-def _least_penalty(regression: Regression) -> float:
-    features = regression.data.features[regression.weighted]
-    top = features.max(axis=0)
-    bottom = features.min(axis=0)
-    sizes = top - bottom if regression.intercept else np.maximum(top, -bottom)
-    if not sizes.any():
-        return 1.0
-    squares = regression.weights.sum() * sizes[sizes > 0] ** 2  # bounds on the diagonal of ZᵀZ
-    least = min(OF_THE_TRACE * squares.sum(), OF_THE_LEAST_FEATURE * squares.min())
-    if min(features.shape) > MAX_ELIMINATED_SIDE:
-        least = OF_THE_TRACE_WHEN_LARGE * squares.sum()
-    if not np.finfo(float).tiny < squares.sum() * OF_THE_TRACE < np.inf:
+def _least_penalties(regression: Regression) -> list[float]:
+    z = regression.z
+    squares = column_squares(z, np.ones(len(z)))  # the diagonal of ZᵀZ
+    trace = squares.sum()
+    if not trace and not any(z[rows].any() for rows in runs_of_rows(*z.shape)):
+        return [1.0]
+    if not np.finfo(float).tiny < trace * OF_THE_TRACE < np.inf:
         raise ValueError(OUT_OF_RANGE)
-    return max(least, np.finfo(float).tiny)
+    least = min(OF_THE_TRACE * trace, OF_THE_LEAST_FEATURE * squares[squares > 0].min())
+    return [max(least, np.finfo(float).tiny), *(share * trace for share in OF_THE_TRACE_WHEN_LARGE)]
 
 
 def _coarse_grid(eigenvalues: Array, least_penalty: float) -> Array:
@@ -85,14 +95,16 @@ def _vertex(scores: Scores) -> Array:
         return np.empty(0)
     before, least, after = scores.loo_error[best - 1 : best + 2]
     shift = (before - after) / (2 * (before - 2 * least + after))  # in fine steps
-    if not 0 < abs(shift) < 1:
+    gain = shift * (before - after) / 4
+    if not (abs(shift) < 1 and gain > LEAST_GAIN * least):
         return np.empty(0)
     return scores.penalty[[best]] * np.exp(-shift * COARSE_STEP / FINE_STEPS)
 
 
-def _extended(scores: Scores, validation: Validation, penalty: Array) -> Scores:
+def _extended(scores: Scores, validation: Validation, penalty: Array, per_output: bool) -> Scores:
     if not len(penalty):
         return scores
-    both = Scores(*map(np.concatenate, zip(scores, validation.scores(penalty), strict=True)))
+    more = validation.scores(penalty, per_output)
+    both = Scores(*map(np.concatenate, zip(scores, more, strict=True)))
     order = np.argsort(-both.penalty)
     return Scores(*(values[order] for values in both))

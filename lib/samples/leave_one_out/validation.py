@@ -1,6 +1,7 @@
 """Score a path of penalties, a block at a time, so that no array of all the residuals is formed."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,21 +9,24 @@ from numpy.typing import NDArray
 
 from ...checks import Array
 from ...numerics.progress import progress
-from .groups import Indices, group_residuals
+from .factorise import factorise
+from .groups import Groups, Indices
+from .held_out import held_out
 from .path import Path, loo_path
 from .regression import Regression
 from .sample_modes import SampleModes
+from .streamed import checksum, runs_of_rows
 
-RESIDUAL_BLOCK = 2**17  # residuals at a time, which stay in the processor's cache
-LEAST_ROWS = 512  # in a block, for its matrix products to run at full speed
-MOST_AT_ONCE = 2**24  # numbers in any array of a block
+RESIDUAL_BLOCK = 2**18  # residuals at a time, which stay in the processor's cache
+GROUP_RESIDUAL_BLOCK = 2**23  # the same for groups, which take all the samples at once
+POOLED_FROM = 1.3  # outputs for each mode, beyond which pooling them pays for itself
 
 
 class Scores(NamedTuple):
     """Each field has a first axis over the penalties."""
 
     penalty: Array
-    output_errors: Array  # (penalties, outputs)
+    output_errors: Array  # (penalties, outputs), which may be pooled ones
     gcv_error: Array
     train_error: Array
     accuracy: Array
@@ -41,92 +45,128 @@ class Validation:
     """A factorised problem, and what to leave out of it: each sample, or each group."""
 
     def __init__(
-        self, regression: Regression, groups: Indices | None, least_penalty: float
+        self,
+        regression: Regression,
+        least_penalty: float,
+        groups: Indices | None = None,
+        classes: bool = False,
     ) -> None:
         self.regression = regression
-        self.groups = groups
-        self.modes: SampleModes = regression.modes(least_penalty)
-        self.root_weights = np.sqrt(regression.weights[regression.weighted])
+        self.least_penalty = least_penalty
+        self.modes = factorise(regression, least_penalty)
+        self.groups = None if groups is None else Groups(groups)
+        self.classes = classes
+        self.weighted_rows = np.flatnonzero(regression.weights)
+        self.checksum: int | None = None
 
-    def scores(self, penalty: Array) -> Scores:
-        parts = list(self._runs_of(penalty))
-        scores = [self._scores(part) for part in progress(parts, len(parts), "block")]
-        return Scores(*map(np.concatenate, zip(*scores, strict=True)))
+    @cached_property
+    def pooled_modes(self) -> SampleModes:
+        """Modes that give the same errors, as means over the outputs, at the least cost."""
+        n_modes, n_outputs = self.modes.projections.shape
+        if self.classes or self.groups or n_outputs <= POOLED_FROM * (n_modes + 1):
+            return self.modes
+        return self.modes.with_outputs_pooled()
+
+    def scores(self, penalty: Array, by_output: bool = False) -> Scores:
+        modes = self.modes if by_output else self.pooled_modes
+        n_weighted, n_outputs = modes.misfit.shape
+        interpolate = modes.interpolate
+        squares = np.zeros((len(penalty), n_outputs))
+        train, relative_train, relative_slack, weight_right = np.zeros((4, len(penalty)))
+        runs = self._runs(modes, len(penalty))
+        for rows, parts in progress(runs, len(runs), "block"):
+            of_rows = modes if self.groups else modes.of_rows(rows)
+            for part in parts:
+                path = loo_path(of_rows, penalty[part])
+                scale = 1 if interpolate else path.scale  # one that all share cancels in GCV
+                train[part] += path.scale**2 * path.relative_squares
+                relative_train[part] += scale**2 * path.relative_squares
+                relative_slack[part] += scale * path.relative_slack.sum(axis=1)
+                left_out = self._left_out(path, penalty[part], penalty.min())
+                squares[part] += np.vecdot(left_out, left_out)
+                if self.classes:
+                    weight_right[part] += self._weight_right(rows, left_out)
+        weights = self.regression.weights
+        return Scores(
+            penalty=penalty,
+            output_errors=squares / len(weights),
+            gcv_error=relative_train / len(weights) / (relative_slack / n_weighted) ** 2,
+            train_error=train / len(weights),
+            accuracy=weight_right / (weights.sum() if self.classes else np.nan),
+        )
 
     def residuals(self, penalty: Array) -> Array:
         """Of every sample, unweighted; (penalties, outputs, samples)."""
+        regression = self.regression
         path = loo_path(self.modes, penalty)
-        if self.groups is not None:
-            return self._group_residuals(self.groups, penalty, path)
-        residuals = np.divide(path.residuals, self.root_weights, out=path.residuals)
-        if self.regression.weights.all():
+        if self.groups:
+            return self.groups.residuals(regression, self.modes, path, penalty, penalty.min())
+        residuals = np.divide(path.residuals, regression.root_weights, out=path.residuals)
+        if regression.weights.all():
             return residuals
-        # A sample of no weight is left out of every fit.
-        of_all = self.regression.residuals(self.modes, penalty, slice(None))
-        of_all[..., self.regression.weighted] = residuals
+        unweighted = np.flatnonzero(regression.weights == 0)  # these are left out of every fit
+        of_all = np.empty((*residuals.shape[:2], len(regression.weights)))
+        of_all[..., regression.weighted] = residuals
+        of_all[..., unweighted] = held_out(regression, self.modes, unweighted).residuals(penalty)
         return of_all
 
     def leverages(self, penalty: Array) -> Array:
         """Of every sample; (penalties, samples)."""
+        modes = self.modes
+        one_output = modes._replace(
+            projections=modes.projections[:, :1], misfit=modes.misfit[:, :1]
+        )
+        slack = loo_path(one_output, penalty).slack
         leverages = np.zeros((len(penalty), len(self.regression.weights)))
-        slack = [loo_path(self.modes, part).slack for part in self._runs_of(penalty)]
-        leverages[:, self.regression.weighted] = np.clip(1 - np.concatenate(slack), 0, 1)
+        leverages[:, self.regression.weighted] = np.clip(1 - slack, 0, 1)
         return leverages
 
     def detach(self) -> None:
-        """Let go of the caller's data, but for a copy if `residuals` will need them."""
-        data = self.regression.data
-        if self.groups is None and self.regression.weights.all():
-            kept = data._replace(features=np.empty((0, 0)), targets=np.empty((0, 0)))
-            self.modes = self.modes._replace(to_readout=())
-        else:
-            kept = data._replace(features=data.features.copy(), targets=data.targets.copy())
-        self.regression = self.regression._replace(data=kept)
-
-    def _runs_of(self, penalty: Array) -> Iterator[Array]:
-        n_samples, n_modes = self.modes.vectors.shape
-        longest = max(n_modes, LEAST_ROWS) if self.groups is None else n_samples
-        length = max(MOST_AT_ONCE // (longest * self.modes.misfit.shape[1]), 1)
-        return (penalty[start : start + length] for start in range(0, len(penalty), length))
-
-    def _scores(self, penalty: Array) -> Scores:
+        """Let go of the caller's data, but for what `residuals` and `leverages` will need."""
         regression = self.regression
-        n_weighted, n_outputs = self.modes.misfit.shape
-        one_hot = (
-            regression.data.targets[regression.weighted] if len(regression.data.labels) else None
-        )
-        squares = np.zeros((len(penalty), n_outputs))
-        train, relative_train, relative_slack, weight_right = np.zeros((4, len(penalty)))
-        for rows in self._runs_of_rows(len(penalty) * n_outputs):
-            path = loo_path(self.modes, penalty, rows)
-            by_sample = np.einsum("kos,kos->ks", path.residuals, path.residuals) / n_outputs
-            train += np.vecdot(by_sample, path.slack**2)
-            relative_train += np.vecdot(by_sample, path.relative_slack**2)
-            relative_slack += path.relative_slack.sum(axis=1)
-            left_out = path.residuals
-            if self.groups is not None:
-                of_all = self._group_residuals(self.groups, penalty, path)
-                left_out = of_all[..., regression.weighted] * self.root_weights
-            squares += np.vecdot(left_out, left_out)
-            if one_hot is not None:
-                root_weights = self.root_weights[rows]
-                weight_right += is_right(one_hot[rows], left_out / root_weights) @ root_weights**2
-        n_samples = len(regression.weights)
-        return Scores(
-            penalty=penalty,
-            output_errors=squares / n_samples,
-            gcv_error=relative_train / n_samples / (relative_slack / n_weighted) ** 2,
-            train_error=train / n_samples,
-            accuracy=weight_right / (np.nan if one_hot is None else regression.weights.sum()),
-        )
+        vars(self).pop("pooled_modes", None)
+        self.classes = False
+        if self.groups:
+            self.groups.refits.clear()
+        if regression.is_streamed:  # too large to copy
+            self.regression = replace(regression, targets=regression.targets.copy())
+            self.checksum = checksum(regression.features)
+        elif self.groups or not regression.weights.all():
+            features = regression.features.copy()
+            targets = regression.targets.copy()
+            self.regression = replace(regression, features=features, targets=targets)
+        else:
+            nothing = np.empty((0, 0))
+            self.regression = replace(regression, features=nothing, targets=nothing)
+            self.modes = self.modes._replace(to_readout=())
 
-    def _runs_of_rows(self, residuals_per_row: int) -> Iterator[slice]:
-        n_rows = len(self.root_weights)
-        length = max(RESIDUAL_BLOCK // residuals_per_row, LEAST_ROWS)
-        if self.groups is not None:  # a group may lie anywhere
-            length = n_rows
-        return (slice(start, start + length) for start in range(0, n_rows, length))
+    def check_unchanged(self) -> None:
+        """Refuse to read again features that were not copied, if they have been overwritten."""
+        if self.checksum is not None and self.checksum != checksum(self.regression.features):
+            raise ValueError("features have changed since the fit, and were too large to copy")
 
-    def _group_residuals(self, groups: Indices, penalty: Array, path: Path) -> Array:
-        fitted = path.residuals * path.relative_slack[:, None]
-        return group_residuals(self.regression, self.modes, groups, penalty, fitted)
+    def _runs(self, modes: SampleModes, n_penalties: int) -> list[tuple[slice, list[slice]]]:
+        """Runs of samples, each with its runs of penalties."""
+        n_weighted, n_outputs = modes.misfit.shape
+        if self.groups:  # a group may lie anywhere
+            length = max(GROUP_RESIDUAL_BLOCK // modes.misfit.size, 1)
+            runs = [slice(0, n_weighted)]
+        else:
+            runs = runs_of_rows(n_weighted, max(n_penalties * n_outputs, len(modes.eigenvalues)))
+            length = max(RESIDUAL_BLOCK // (min(runs[0].stop, n_weighted) * n_outputs), 1)
+        parts = [slice(start, start + length) for start in range(0, n_penalties, length)]
+        return [(rows, parts) for rows in runs]
+
+    def _left_out(self, path: Path, penalty: Array, least_penalty: float) -> Array:
+        """The residuals of the samples of positive weight, times √ω."""
+        if not self.groups:
+            return path.residuals
+        regression = self.regression
+        of_all = self.groups.residuals(regression, self.modes, path, penalty, least_penalty)
+        return of_all[..., regression.weighted] * regression.root_weights
+
+    def _weight_right(self, rows: slice, left_out: Array) -> Array:
+        regression = self.regression
+        root_weights = regression.root_weights[rows]
+        one_hot = regression.targets[self.weighted_rows[rows]]
+        return is_right(one_hot, left_out / root_weights) @ root_weights**2
