@@ -58,7 +58,7 @@ class LeaveOneOut(Record):
     intercept: Array = field(repr=False)
     labels: NDArray[Any] = field(repr=False)
     _validation: Validation = field(repr=False)
-    _scored_errors: Array = field(repr=False)  # of each output, or of fewer, pooled ones
+    _scored_errors: Array = field(repr=False)  # of each output, or their mean
 
     columns = "coupling", "penalty", "loo_error", "accuracy", "gcv_error", "train_error"
 

@@ -4,8 +4,6 @@ import math
 from functools import reduce
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ...checks import Array
 from .streamed import Matrix
 
@@ -40,22 +38,6 @@ class SampleModes(NamedTuple):
         """The same fit, seen on some of the samples."""
         return self._replace(
             vectors=self.vectors[rows], free_share=self.free_share[rows], misfit=self.misfit[rows]
-        )
-
-    def with_outputs_pooled(self) -> "SampleModes":
-        """One more output than modes, which give every sample the same mean squared residual.
-
-        A rotation of the outputs keeps that mean, and can leave all the others with no part in the
-        modes. Their residuals are then the same at every penalty, so one stands for them all.
-        """
-        n_modes, n_outputs = self.projections.shape
-        rotation, triangle = np.linalg.qr(self.projections.T)
-        within = self.misfit @ rotation
-        outside = np.vecdot(self.misfit, self.misfit) - np.vecdot(within, within)
-        scale = np.sqrt((n_modes + 1) / n_outputs)
-        return self._replace(
-            projections=scale * np.column_stack([triangle.T, np.zeros(n_modes)]),
-            misfit=scale * np.vstack([within.T, np.sqrt(np.maximum(outside, 0))]).T,
         )
 
 

@@ -29,6 +29,7 @@ LEAST_GAIN = 1e-7  # of the error: a last step that promises less is not worth a
 OF_THE_TRACE = 1e-18
 OF_THE_LEAST_FEATURE = 1e-7
 OF_THE_TRACE_WHEN_LARGE = 1e-13, 1e-10, 1e-7  # tried in turn where no elimination can be afforded
+HIDDEN_GAIN = 0.01  # of the error: the most that one of those may cost
 
 
 def search(
@@ -38,19 +39,33 @@ def search(
     per_output: bool = False,
 ) -> tuple[Validation, Scores]:
     """The factorised problem, and the scores of every penalty tried, from the largest down."""
-    *bold, cautious = _least_penalties(regression)
-    for least_penalty in bold:
+    least_penalties = _least_penalties(regression)
+    for least_penalty in least_penalties:
         with suppress(TooLittleRidge):
-            return _search(Validation(regression, least_penalty, groups, classes), per_output)
-    return _search(Validation(regression, cautious, groups, classes), per_output)
+            validation = Validation(regression, least_penalty, groups, classes)
+            scores = _search(validation, per_output)
+            if least_penalty == least_penalties[0] or not _hides_signal(validation, scores):
+                return validation, scores
+    raise ValueError(
+        "features is too large to be searched exactly, since the targets depend on directions in "
+        "which it varies millions of times less than in others. Centre and scale its columns"
+    )
 
 
-def _search(validation: Validation, per_output: bool) -> tuple[Validation, Scores]:
+def _search(validation: Validation, per_output: bool) -> Scores:
     coarse = _coarse_grid(validation.modes.eigenvalues, validation.least_penalty)
     scores = validation.scores(coarse, per_output)
     scores = _extended(scores, validation, _fine_grid(scores, per_output), per_output)
-    scores = _extended(scores, validation, _vertex(scores), per_output)
-    return validation, scores
+    return _extended(scores, validation, _vertex(scores), per_output)
+
+
+def _hides_signal(validation: Validation, scores: Scores) -> bool:
+    """Whether the modes below the least penalty would lower the error, by Mallows's Cp."""
+    modes = validation.modes
+    hidden = modes.projections[modes.eigenvalues < validation.least_penalty]
+    error = scores.loo_error.min()
+    gain = ((hidden**2).mean(axis=1) - 2 * error).sum() / len(modes.misfit)
+    return gain > HIDDEN_GAIN * error
 
 
 def _least_penalties(regression: Regression) -> list[float]:

@@ -1,7 +1,7 @@
 """Score a path of penalties, a block at a time, so that no array of all the residuals is formed."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,20 +13,19 @@ from .factorise import factorise
 from .groups import Groups, Indices
 from .held_out import held_out
 from .path import Path, loo_path
+from .pooled import PooledOutputs, pooling_pays
 from .regression import Regression
-from .sample_modes import SampleModes
 from .streamed import checksum, runs_of_rows
 
 RESIDUAL_BLOCK = 2**18  # residuals at a time, which stay in the processor's cache
 GROUP_RESIDUAL_BLOCK = 2**23  # the same for groups, which take all the samples at once
-POOLED_FROM = 1.3  # outputs for each mode, beyond which pooling them pays for itself
 
 
 class Scores(NamedTuple):
     """Each field has a first axis over the penalties."""
 
     penalty: Array
-    output_errors: Array  # (penalties, outputs), which may be pooled ones
+    output_errors: Array  # (penalties, outputs), or one column if they were pooled
     gcv_error: Array
     train_error: Array
     accuracy: Array
@@ -60,24 +59,24 @@ class Validation:
         self.checksum: int | None = None
 
     @cached_property
-    def pooled_modes(self) -> SampleModes:
-        """Modes that give the same errors, as means over the outputs, at the least cost."""
-        n_modes, n_outputs = self.modes.projections.shape
-        if self.classes or self.groups or n_outputs <= POOLED_FROM * (n_modes + 1):
-            return self.modes
-        return self.modes.with_outputs_pooled()
+    def pooled(self) -> PooledOutputs:
+        return PooledOutputs(self.modes)
 
     def scores(self, penalty: Array, by_output: bool = False) -> Scores:
-        modes = self.modes if by_output else self.pooled_modes
-        n_weighted, n_outputs = modes.misfit.shape
+        modes = self.modes
+        needs_each = by_output or self.classes or self.groups
+        pool = not needs_each and ("pooled" in vars(self) or pooling_pays(modes, len(penalty)))
+        n_weighted = len(modes.misfit)
+        n_outputs = 1 if pool else modes.misfit.shape[1]
         interpolate = modes.interpolate
         squares = np.zeros((len(penalty), n_outputs))
         train, relative_train, relative_slack, weight_right = np.zeros((4, len(penalty)))
-        runs = self._runs(modes, len(penalty))
+        runs = self._runs(n_outputs, len(penalty))
         for rows, parts in progress(runs, len(runs), "block"):
             of_rows = modes if self.groups else modes.of_rows(rows)
+            path_at = partial(self.pooled.path, rows) if pool else loo_path
             for part in parts:
-                path = loo_path(of_rows, penalty[part])
+                path = path_at(of_rows, penalty[part])
                 scale = 1 if interpolate else path.scale  # one that all share cancels in GCV
                 train[part] += path.scale**2 * path.relative_squares
                 relative_train[part] += scale**2 * path.relative_squares
@@ -124,7 +123,7 @@ class Validation:
     def detach(self) -> None:
         """Let go of the caller's data, but for what `residuals` and `leverages` will need."""
         regression = self.regression
-        vars(self).pop("pooled_modes", None)
+        vars(self).pop("pooled", None)
         self.classes = False
         if self.groups:
             self.groups.refits.clear()
@@ -145,9 +144,10 @@ class Validation:
         if self.checksum is not None and self.checksum != checksum(self.regression.features):
             raise ValueError("features have changed since the fit, and were too large to copy")
 
-    def _runs(self, modes: SampleModes, n_penalties: int) -> list[tuple[slice, list[slice]]]:
+    def _runs(self, n_outputs: int, n_penalties: int) -> list[tuple[slice, list[slice]]]:
         """Runs of samples, each with its runs of penalties."""
-        n_weighted, n_outputs = modes.misfit.shape
+        modes = self.modes
+        n_weighted = len(modes.misfit)
         if self.groups:  # a group may lie anywhere
             length = max(GROUP_RESIDUAL_BLOCK // modes.misfit.size, 1)
             runs = [slice(0, n_weighted)]
