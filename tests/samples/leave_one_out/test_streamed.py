@@ -102,6 +102,14 @@ def test_no_ridge(name, short_runs):
     check_against_refits(lib.leave_one_out(x, y, np.inf), x, y, {})
 
 
+@pytest.mark.parametrize("units", [1e-3, 1e-6, 1e-9])
+def test_the_search_finds_a_signal_in_small_units(units, no_elimination):
+    x = tall_features()["plain"]
+    y = x[:, :1] + 0.1 * targets_of(x, 1)
+    least_squares = np.mean(refits(x, y, np.inf) ** 2)
+    assert lib.leave_one_out(x * [units, 1, 1, 1, 1, 1], y).best_error < 1.001 * least_squares
+
+
 def test_a_fit_that_cannot_be_exact_is_refused(no_elimination):
     x = tall_features()["a copied column"]
     with pytest.raises(ValueError, match="Use a smaller coupling"):
@@ -114,6 +122,8 @@ def test_a_search_that_would_miss_the_signal_is_refused(no_elimination):
     check_against_refits(lib.leave_one_out(x, y), x, y, {})
     with pytest.raises(ValueError, match="Centre and scale"):
         lib.leave_one_out(x, y, intercept=False)
+    with pytest.raises(ValueError, match="Centre and scale"):
+        lib.leave_one_out((x - 1e6) * [1e-12, 1, 1, 1, 1, 1], y)
 
 
 @pytest.mark.parametrize("name", tall_features())
@@ -152,7 +162,8 @@ def test_a_bad_value_in_the_last_row_is_found():
 def test_a_file_is_read_in_far_less_memory_than_it_fills(tmp_path, monkeypatch):
     monkeypatch.setattr(regression, "MOST_HELD", 10**6)
     rng = np.random.default_rng(0)
-    np.save(tmp_path / "x.npy", rng.standard_normal((50_000, 200), np.float32))
+    rows = rng.standard_normal((50_000, 200), np.float32)
+    np.save(tmp_path / "x.npy", rows - rows.mean(axis=1, keepdims=True))  # as after a layer norm
     x = np.load(tmp_path / "x.npy", mmap_mode="r")
     y = x[:, 0] + rng.standard_normal(len(x))
     for job in (
