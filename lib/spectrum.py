@@ -14,6 +14,7 @@ from .records import Record
 # sᵏ. The bound on that size is set for this chance, and then widened, for its two signs differ.
 ROUND_OFF_RISK = 1e-3
 ROUND_OFF_ASYMMETRY = 4.0
+LEAST_ORDER = 100  # a few values may be those of a larger matrix, and have its round-off
 
 
 class Spectrum(Record):
@@ -79,13 +80,17 @@ class Spectrum(Record):
         return self.transverse + float(self.power[self.eigenvalues == 0].sum())
 
     @property
+    def floor(self) -> float:
+        """The noise and the unlearnable power together, :math:`\\sigma_\\text{eff}^2`."""
+        return self.unlearnable + self.noise
+
+    @property
     def signal_to_noise(self) -> float:
-        """The power that the features can express, over the noise and the unlearnable power."""
+        """The power that the features can express, over the floor."""
         within_reach = float(self.power[self.eigenvalues > 0].sum())
-        floor = self.unlearnable + self.noise
-        if not floor:
+        if not self.floor:
             return np.inf if within_reach else 0.0
-        return within_reach / floor
+        return within_reach / self.floor
 
     def merged(self) -> "Spectrum":
         """The same spectrum in increasing order, with tied levels made one."""
@@ -134,8 +139,8 @@ def _not_negative(name: str, given: ArrayLike, scale: float = 0.0) -> Array:
 
 def _largest_round_off(name: str, values: Array, precision: float, scale: float) -> float:
     """The most that round-off can explain. A value that is more negative is refused."""
-    # The rank tolerance of numpy.linalg.matrix_rank, and no less than for a matrix of order 100.
-    most = max(values.size, 100) * precision * scale
+    # The rank tolerance of numpy.linalg.matrix_rank.
+    most = max(values.size, LEAST_ORDER) * precision * scale
     if values.min() < -most:
         raise ValueError(f"{name} must be zero or positive, not {values.min():g}")
     return most

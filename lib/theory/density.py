@@ -27,6 +27,8 @@ ARRIVED = 1e-11  # |z − x| over the size of the terms of z; one more Newton st
 # A step aims above x, by a share of the distance left. The share shrinks while steps succeed.
 FIRST_LIFT = 0.2
 LIFT_AFTER_FAILURE = 0.3
+LIFT_SHRINKS_BY = 4
+LOWEST_AIM = ARRIVED / 10  # in the same unit: near enough to arrive, and still above the axis
 
 
 class _Image(NamedTuple):
@@ -79,8 +81,8 @@ def _descend(modes: Modes, n_samples: Array, x: Array) -> tuple[Array]:
     would leave it is not taken, and the next is half as long.
     """
     equation = _Equation(modes, n_samples)
-    width = np.sqrt(modes.counts @ modes.eigenvalues**2 / n_samples)  # of the sample's spectrum
-    now = equation.image(x + 2j * width)
+    spread = np.sqrt(modes.counts @ modes.eigenvalues**2 / n_samples)  # of the sample's spectrum
+    now = equation.image(x + 2j * spread)
     stride = np.ones_like(x)
     lift = np.full_like(x, FIRST_LIFT)
     imaginary_part = np.zeros_like(x)
@@ -96,14 +98,17 @@ def _descend(modes: Modes, n_samples: Array, x: Array) -> tuple[Array]:
             equation.keep(going)
             now = _rows(now, going)
             place = place[going]
-            x, stride, lift, distance = np.array([x, stride, lift, distance])[:, going]
-        aim = x + 1j * np.maximum(lift * distance, ARRIVED / 10 * now.size)
+            x = x[going]
+            stride = stride[going]
+            lift = lift[going]
+            distance = distance[going]
+        aim = x + 1j * np.maximum(lift * distance, LOWEST_AIM * now.size)
         trial = equation.image(now.w + stride * (aim - now.z) / now.slope)
         taken = (trial.w.imag > 0) & (trial.z.imag > 0) & (abs(trial.z - x) < distance)
         for old, new in zip(now, trial, strict=True):
             np.copyto(old, new, where=taken)
         stride = np.where(taken, np.minimum(2 * stride, 1), stride / 2)
-        lift = np.where(taken, lift / 4, LIFT_AFTER_FAILURE)
+        lift = np.where(taken, lift / LIFT_SHRINKS_BY, LIFT_AFTER_FAILURE)
     raise RuntimeError("the density did not converge at some x")
 
 

@@ -23,7 +23,7 @@ MAX_POINTS = 10_000_000
 
 
 class Errors(NamedTuple):
-    """The values of `RidgeErrors`, without their axes."""
+    """The values of `RidgeErrors` as a bare tuple, which a flow can afford at every step."""
 
     effective_coupling: Array
     train_error: Array
@@ -90,18 +90,19 @@ def ridge_theory(
     n_samples, coupling = checked_points(n_samples, coupling)
     if width is None:
         norms = None if squared_norms is None else norm_distribution(squared_norms)
-        return with_axes(n_samples, coupling, np.inf, mean_field(modes, n_samples, coupling, norms))
+        errors = mean_field(modes, n_samples, coupling, norms)
+        return with_axes(n_samples, coupling, np.inf, errors)
     width = checked_width(width, squared_norms, n_samples=n_samples, coupling=coupling)
-    return with_axes(
-        n_samples, coupling, width, mean_field_at_width(modes, n_samples, coupling, width)
-    )
+    errors = mean_field_at_width(modes, n_samples, coupling, width)
+    return with_axes(n_samples, coupling, width, errors)
 
 
 def with_axes(
     n_samples: Array, coupling: Array, width: Array | float, errors: Errors
 ) -> RidgeErrors:
-    ones = np.ones(np.shape(errors.test_error))
-    return RidgeErrors(n_samples * ones, coupling * ones, width * ones, *errors)
+    """The public record, in which each axis has the shape of the errors."""
+    ones = np.ones(errors.test_error.shape)[()]
+    return RidgeErrors(n_samples * ones, coupling * ones, width * ones, **errors._asdict())
 
 
 def checked_width(width: ArrayLike, squared_norms: ArrayLike | None, **others: Array) -> Array:
@@ -162,26 +163,26 @@ def _equal_norm_errors(modes: Modes, n_samples: Array, coupling: Array) -> Error
 
 def _unequal_norm_errors(modes: Modes, norms: Norms, n_samples: Array, coupling: Array) -> Errors:
     """𝓔 = (μ⊥ + μ̄₂ + qσ²a₁)/(1 − qa₂), E_test = 𝓔 + σ² and E_train = a₁𝓔 + a₀σ²."""
-    point, a_0, a_1, q_a_1, margin, ridge_factor = solve_unequal_norms(
-        modes, n_samples, 1 / coupling, norms
-    )
+    solved = solve_unequal_norms(modes, n_samples, 1 / coupling, norms)
+    point = solved.point
     mu_2 = point.missed**2 @ modes.power
-    bias = _at_no_ridge(mu_2 / margin)
-    from_floor = _at_no_ridge((modes.transverse + q_a_1 * modes.noise) / margin)
+    bias = _at_no_ridge(mu_2 / solved.margin)
+    from_floor = _at_no_ridge((modes.transverse + solved.q_a_1 * modes.noise) / solved.margin)
     excess_error = bias + from_floor  # 𝓔
     return Errors(
         effective_coupling=1 / point.effective_ridge,
-        train_error=_at_no_ridge(a_1 * excess_error + a_0 * modes.noise),
+        train_error=_at_no_ridge(solved.a_1 * excess_error + solved.a_0 * modes.noise),
         test_error=excess_error + modes.noise,
         bias=bias,
         variance=from_floor + modes.noise,
-        loss=_loss(modes, point, modes.transverse + ridge_factor * modes.noise),
+        loss=_loss(modes, point, modes.transverse + solved.ridge_factor * modes.noise),
     )
 
 
 def _errors_at_width(
     modes: Modes, n_samples: Array, coupling: Array, width: Array, projection_ridge: Array
 ) -> Errors:
+    """The errors of the drawn features' own spectrum, from the equations of `width.py`."""
     solved = solve_at_width(modes, n_samples, width, 1 / coupling)
     lost, mu_2 = lost_and_missed(modes, solved, width, projection_ridge)
     test_error = _at_no_ridge(solved.test_error)

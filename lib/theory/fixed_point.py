@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ..checks import Array
-from .modes import Modes
+from .modes import Cut, Modes
 
 MAX_NEWTON_STEPS = 100
 LAST_NEWTON_STEP = 1e-7  # in ln Λ; convergence is quadratic, so this leaves an error of 1e-14
@@ -39,13 +39,28 @@ def solve_fixed_point(
     Only the term NΛ/α changes. `relative_coupling` is then still 1 − Σ(1 − y)/`n_samples`.
     """
     c = modes.eigenvalues
-    head, tail, excess = modes.cut_at(n_samples)
-    start = ridge + tail @ c / n_samples
+    cut = modes.cut_at(n_samples)
+    start = ridge + cut.tail @ c / n_samples
     # With no ridge and no tail Λ is infinite. Such points solve a stand-in, then are overwritten.
     exact_fit = start == 0
     stand_in = exact_fit * (c[0] if c.size else 1.0)
-    effective_ridge = start + stand_in
-    penalty = n_samples * (ridge + stand_in)
+    effective_ridge = _newton(c, cut, start + stand_in, n_samples, ridge + stand_in, larger)
+
+    relative_coupling = ridge / effective_ridge
+    if larger is not None:
+        spare_samples, _ = _spare_of_two(n_samples * relative_coupling, n_samples, larger)
+        relative_coupling = spare_samples / n_samples
+    relative_coupling = relative_coupling + exact_fit * cut.excess / n_samples
+    effective_ridge = effective_ridge * ~exact_fit
+    return FixedPoint(effective_ridge, *missed_and_learned(effective_ridge, c), relative_coupling)
+
+
+def _newton(
+    c: Array, cut: Cut, effective_ridge: Array, n_samples: Array, ridge: Array, larger: Array | None
+) -> Array:
+    """The 1/Λ at which the two sides of that balance are equal, from a first guess."""
+    head, tail, excess = cut
+    penalty = n_samples * ridge
     for _ in range(MAX_NEWTON_STEPS):
         missed, learned = missed_and_learned(effective_ridge, c)
         bend = missed * learned
@@ -61,20 +76,24 @@ def solve_fixed_point(
             slope = np.where(abs(imbalance) > 1, np.maximum(slope, 1), slope)
         step = imbalance / slope
         effective_ridge = effective_ridge * np.exp(step)
-        if (abs(step) < LAST_NEWTON_STEP).all():
-            break
-    else:
-        raise RuntimeError(
-            "the effective coupling was not found: "
-            "coupling times the eigenvalues of spectrum is beyond the range of float64"
-        )
-    relative_coupling = ridge / effective_ridge
-    if larger is not None:
-        relative_coupling = _spare_of_two(n_samples * relative_coupling, n_samples, larger)[0]
-        relative_coupling /= n_samples
-    relative_coupling = relative_coupling + exact_fit * excess / n_samples
-    effective_ridge = effective_ridge * ~exact_fit
-    return FixedPoint(effective_ridge, *missed_and_learned(effective_ridge, c), relative_coupling)
+        longest = abs(step).max() if step.ndim else abs(step)  # a scalar's `max` is slow
+        if longest < LAST_NEWTON_STEP:
+            return effective_ridge
+    raise RuntimeError(
+        "the effective coupling was not found: "
+        "coupling times the eigenvalues of spectrum is beyond the range of float64"
+    )
+
+
+def fixed_points_at(modes: Modes, n_samples: Array, effective_ridge: Array) -> FixedPoint:
+    """The converse, which needs no solving: Λ/α at a given 1/Λ. The arguments broadcast.
+
+    It is negative for a Λ that no coupling reaches.
+    """
+    head, tail, excess = modes.cut_at(n_samples)
+    missed, learned = missed_and_learned(effective_ridge, modes.eigenvalues)
+    spare_samples = np.vecdot(head, missed) + excess - np.vecdot(tail, learned)
+    return FixedPoint(effective_ridge, missed, learned, spare_samples / n_samples)
 
 
 def _spare_of_two(product: Array, smaller: Array, larger: Array) -> tuple[Array, Array]:

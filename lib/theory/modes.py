@@ -29,9 +29,9 @@ class Modes(NamedTuple):
     share: Array
     above: Array
     through: Array
-    n_null: float
-    transverse: float
-    noise: float
+    n_null: float = 0.0
+    transverse: float = 0.0
+    noise: float = 0.0
 
     @property
     def counts(self) -> Array:
@@ -69,7 +69,7 @@ def exact_modes(
     return Modes(
         eigenvalues=eigenvalues[:n_positive],
         power=power[:n_positive],
-        share=np.broadcast_to(1.0, n_positive),
+        share=np.ones(n_positive),
         above=ranks[:-1],
         through=ranks[1:],
         n_null=float(counts[n_positive:].sum()),

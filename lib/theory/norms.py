@@ -7,9 +7,12 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..checks import Array
-from .compression import compress
+from .compression import compressed_modes
 from .fixed_point import FixedPoint, solve_fixed_point
-from .modes import Modes, exact_modes
+from .modes import Modes
+
+BRACKET_ROOM = 0.1  # in the logarithm of the ridge factor, which can lie on either of its bounds
+FACTOR_TOLERANCE = 1e-14  # likewise: the round-off of the fixed point
 
 
 class Norms(NamedTuple):
@@ -48,7 +51,7 @@ def unit_mean(squared_norms: ArrayLike) -> Array:
 def norm_distribution(squared_norms: ArrayLike) -> Norms:
     """A few nodes for equally likely values. In 1/(1 + Γτ), τ has the role of an eigenvalue."""
     tau = unit_mean(squared_norms)
-    nodes = compress(exact_modes(tau, np.ones_like(tau), np.full_like(tau, 1 / len(tau))))
+    nodes = compressed_modes(tau, np.ones_like(tau), np.full_like(tau, 1 / len(tau)))
     return Norms(nodes.eigenvalues, nodes.power)
 
 
@@ -90,8 +93,9 @@ def _ridge_factor(modes: Modes, n_samples: Array, ridge: Array, norms: Norms) ->
         implied = (scaled_slack @ weights) / (scaled_slack @ (tau * weights))
         return np.log(implied) - log_factor
 
-    bracket = -0.1, np.log(weights @ (1 / tau)) + 0.1
-    root = find_root(mismatch, bracket, args=(n_samples, ridge), tolerances={"xatol": 1e-14})
+    bracket = -BRACKET_ROOM, np.log(weights @ (1 / tau)) + BRACKET_ROOM
+    tolerances = {"xatol": FACTOR_TOLERANCE}
+    root = find_root(mismatch, bracket, args=(n_samples, ridge), tolerances=tolerances)
     if not np.all(root.success):
         raise RuntimeError("the mean-field equations for squared_norms did not converge")
     return np.exp(root.x)

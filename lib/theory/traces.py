@@ -56,7 +56,7 @@ def trace_errors(spectrum: Spectrum, features: ArrayLike, coupling: ArrayLike) -
     complement = sample_eigenvalues / (ridge + sample_eigenvalues)
     ideal = np.sqrt(power / c)  # w*
     ideal_on_modes = right @ ideal
-    floor = spectrum.unlearnable + spectrum.noise
+    floor = spectrum.floor
 
     # Tr[ĜCĜ w*w*ᵀ] and σ_eff² (1 + (α/N) Tr[Ĝ(I − Ĝ)C])
     bias = (ideal - (complement * ideal_on_modes) @ right) ** 2 @ c

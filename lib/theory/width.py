@@ -35,6 +35,12 @@ def solve_at_width(modes: Modes, n_samples: Array, width: Array, ridge: Array) -
     """For arguments of one shape. The fixed point is symmetric in N and M."""
     smaller = np.minimum(n_samples, width)
     point = solve_fixed_point(modes, smaller, ridge, larger=np.maximum(n_samples, width))
+    return at_width(modes, point, n_samples, width)
+
+
+def at_width(modes: Modes, point: FixedPoint, n_samples: Array, width: Array) -> AtWidth:
+    """All that follows from the fixed point of the smaller of N and M."""
+    smaller = np.minimum(n_samples, width)
     spare = smaller * point.relative_coupling  # min(N, M) − d
     spare_samples = spare / n_samples + excess_share(n_samples, smaller)
     spare_width = spare / width + excess_share(width, smaller)

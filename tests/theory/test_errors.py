@@ -220,3 +220,13 @@ def test_no_coupling_beats_the_best(spectrum, n):
 def test_the_best_coupling_can_be_infinite():
     spectrum = lib.Spectrum([1, 0.01], [1, 0], multiplicity=[10, 1000], noise=0.01)
     assert np.isinf(lib.best_coupling(spectrum, [100, 3000])).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("width", [None, 30])
+def test_the_best_coupling_is_found_where_a_long_tail_holds_the_effective_coupling_down(width):
+    spectrum = lib.Spectrum([1, 1e-4], [1, 0], multiplicity=[1, 1e9], noise=1e4)
+    best = lib.best_coupling(spectrum, 50, width=width)
+    scanned = lib.ridge_theory(spectrum, 50, np.geomspace(1e-8, 1e8, 2000), width=width)
+    assert np.isfinite(best)
+    least = lib.ridge_theory(spectrum, 50, best, width=width).test_error
+    assert least <= scanned.test_error.min() * (1 + 1e-14)
