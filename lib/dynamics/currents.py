@@ -23,9 +23,14 @@ def currents(c: Array, power: Array, transverse: float, effective_coupling: floa
 
     J_{b→a} = 2Λ² m_a y_a m_b y_b (c_a + c_b)/(c_a − c_b) and J_{0→a} = 2Λ² m_a y_a μ⊥.
     """
-    pull = power / (1 / effective_coupling + c)  # Λ m y
+    weight = power / (1 / effective_coupling + c)  # Λ m y
+    between = 2 * np.outer(weight, weight) * ((c[:, None] + c) / gaps_between(c))
+    from_transverse = 2 * effective_coupling * transverse * weight
+    return Currents(between, from_transverse)
+
+
+def gaps_between(c: Array) -> Array:
+    """c_a − c_b in row a and column b. The diagonal is infinite, so that it drops out of a sum."""
     gaps = c[:, None] - c
     np.fill_diagonal(gaps, np.inf)
-    between = 2 * np.outer(pull, pull) * ((c[:, None] + c) / gaps)
-    from_transverse = 2 * effective_coupling * transverse * pull
-    return Currents(between, from_transverse)
+    return gaps

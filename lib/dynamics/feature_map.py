@@ -18,6 +18,7 @@ MAX_MAP = 25_000_000  # entries of Φ
 NEW_MODE = 1e-11
 ROUND_OFFS = 2  # how many of them, in each entry, a given map may be off by
 QUICK_CONDITION = 1e7  # of ΦΦᵀ, up to which its eigenvectors keep 8 digits
+SVD_WORK = 5  # multiplications for each M²D, roughly
 
 
 class Task(NamedTuple):
@@ -82,7 +83,7 @@ def checked_map(feature_map: ArrayLike, signal: ArrayLike) -> tuple[Array, Array
 
 def work_of_a_frame(shape: tuple[int, ...]) -> float:
     """The multiplications in a singular value decomposition of a map."""
-    return 5 * min(shape) ** 2 * max(shape)
+    return SVD_WORK * min(shape) ** 2 * max(shape)
 
 
 @factorises

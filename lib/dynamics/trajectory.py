@@ -18,6 +18,7 @@ from .arguments import Training
 from .currents import Currents, currents
 
 MAX_CURRENTS = 5_000  # levels
+SAME_TIME = 1e-6  # relative: a time that has passed through float32 is still found
 
 
 class Trajectory(Record):
@@ -69,7 +70,7 @@ class Trajectory(Record):
 def index_of_time(times: Array, time: float) -> int:
     """The place of a time among those that were recorded."""
     nearest = int(abs(times - time).argmin())
-    if abs(times[nearest] - time) > 1e-6 * time:
+    if abs(times[nearest] - time) > SAME_TIME * time:
         raise ValueError(f"time must be one of the times, such as {times[nearest]:.9g}")
     return nearest
 

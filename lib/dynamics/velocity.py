@@ -55,8 +55,8 @@ def velocity_in(frame: Frame, training: Training) -> Array:
 def velocity_of(response: Response, frame: Frame) -> Array:
     """V = w (ΛRf)ᵀ + ε (ΛG)² Φ."""
     stretch = response.push * response.gain * (response.gain * frame.singular)
-    turn = np.dot(np.atleast_2d(response.readout).T, np.atleast_2d(response.residual))
-    return turn + (frame.left * stretch) @ frame.right
+    pull = np.dot(np.atleast_2d(response.readout).T, np.atleast_2d(response.residual))
+    return pull + (frame.left * stretch) @ frame.right
 
 
 def velocity_derivative(frame: Frame, training: Training) -> Array:
@@ -67,24 +67,27 @@ def velocity_derivative(frame: Frame, training: Training) -> Array:
 
         dV = G dΦ BSB − PSPᵀ dΦ B − P dΦᵀ V − V dΦᵀ P
     """
-    effective_coupling, push, gain, readout, residual, _ = response_in(frame, training)
+    response = response_in(frame, training)
+    effective_coupling = response.effective_coupling
+    gain = response.gain
     left, singular, right = frame[:3]
     across = np.eye(right.shape[1]) - right.T @ right
     g = (left * gain / effective_coupling) @ left.T
     b = effective_coupling * across + (right.T * gain) @ right
     p = (left * gain * singular) @ right
     b_squared = effective_coupling**2 * across + (right.T * gain**2) @ right
-    bsb = np.outer(residual, residual) + push * b_squared
-    psp = np.outer(readout, readout) + push * p @ p.T
+    bsb = np.outer(response.residual, response.residual) + response.push * b_squared
+    psp = np.outer(response.readout, response.readout) + response.push * p @ p.T
     derivative = np.kron(g, bsb)
     derivative -= np.kron(psp, b)
-    crossed = np.einsum("ib,ja->iajb", p, velocity_in(frame, training)).reshape(derivative.shape)
+    crossed = np.einsum("ib,ja->iajb", p, velocity_of(response, frame)).reshape(derivative.shape)
     derivative -= crossed
     derivative -= crossed.T
     return np.asarray(derivative, float)
 
 
 def response_in(frame: Frame, training: Training) -> Response:
+    """w = ΛGΦf and ΛRf, mode by mode. Across the span of the features R is one."""
     errors = mean_field(frame.modes, *training)
     gain = 1 / (1 / errors.effective_coupling + frame.singular**2)
     return Response(

@@ -13,6 +13,10 @@ from ..numerics.progress import progress
 MAX_BATCHES = 1_000_000
 FIRST_BATCHES = 64  # enough to know the scatter, and so how many more are needed
 NOISE_DRAWS = 8  # fits that share one batch's inputs, and its factorisation
+LEAST_PIVOT = 1e-14  # of its diagonal entry: a smaller one is the round-off of a singular matrix
+GOALS = np.array([1, 2, 2, 2])  # in units of the precision, for the values of `_one_batch`
+SPARE_BATCHES = 1.1  # times those that seem needed, so that the next round is mostly the last
+MOST_GROWTH = 4  # of the batches in one round, since one outlier can inflate the scatter
 
 
 class Batches(NamedTuple):
@@ -22,6 +26,22 @@ class Batches(NamedTuple):
     coupling: float
     noise: float
     dual: bool  # fewer samples than non-zero features: solve in the space of the samples
+
+
+class Batch(NamedTuple):
+    """Samples in rows, with a column of targets for each draw of the noise."""
+
+    inputs: Array
+    features: Array
+    targets: Array
+
+
+class Fit(NamedTuple):
+    """The ridge readout of a batch."""
+
+    readout: Array
+    residuals: Array
+    factor: Array  # Cholesky's, of the system that gave them
 
 
 class Scores(NamedTuple):
@@ -36,31 +56,33 @@ class Scores(NamedTuple):
 
 def draw_batch(
     coordinates: Array, batches: Batches, n_draws: int, rng: np.random.Generator
-) -> tuple[Array, ...]:
-    """Inputs, features, and `n_draws` columns of targets.
+) -> Batch:
+    """A fresh batch, with `n_draws` columns of targets.
 
     The columns of `coordinates` are the features and, last, the signal. A fit is unchanged when its
     samples are rotated among themselves, so they are drawn already rotated to triangular form
     (Bartlett's decomposition). That saves random numbers, and leaves out the rows of zeros.
     """
-    columns = len(coordinates) + n_draws
-    above = _above_diagonal(min(batches.n_samples, columns), columns)
-    batch = np.zeros(above.shape)
-    batch[above] = rng.standard_normal(np.count_nonzero(above))
-    np.fill_diagonal(batch, np.sqrt(rng.chisquare(batches.n_samples - np.arange(len(batch)))))
+    n_columns = len(coordinates) + n_draws
+    n_rows = min(batches.n_samples, n_columns)
+    above = _above_diagonal(n_rows, n_columns)
+    entries = np.zeros(n_rows * n_columns)
+    entries[above] = rng.standard_normal(len(above))
+    entries[:: n_columns + 1] = np.sqrt(rng.chisquare(batches.n_samples - np.arange(n_rows)))
+    batch = entries.reshape(n_rows, n_columns)
     inputs = batch[:, :-n_draws]
     noise = batch[:, -n_draws:]
     outputs = inputs @ coordinates
-    return inputs, outputs[:, :-1], outputs[:, -1:] + batches.noise**0.5 * noise
+    return Batch(inputs, outputs[:, :-1], outputs[:, -1:] + batches.noise**0.5 * noise)
 
 
 @lru_cache(2)
-def _above_diagonal(rows: int, columns: int) -> NDArray[np.bool_]:
-    return ~np.tri(rows, columns, dtype=bool)
+def _above_diagonal(n_rows: int, n_columns: int) -> NDArray[np.intp]:
+    return np.flatnonzero(~np.tri(n_rows, n_columns, dtype=bool))
 
 
-def fit(features: Array, targets: Array, batches: Batches) -> tuple[Array, Array, Array]:
-    """The ridge readout, its residuals, and the Cholesky factor of the system that gave them."""
+def fit(features: Array, targets: Array, batches: Batches) -> Fit:
+    """w = (ZᵀZ + λ)⁻¹ZᵀY = Zᵀ(ZZᵀ + λ)⁻¹Y, with the samples' features in the rows of Z."""
     from scipy.linalg.lapack import dposv
 
     penalty = batches.n_samples / batches.coupling
@@ -69,11 +91,11 @@ def fit(features: Array, targets: Array, batches: Batches) -> tuple[Array, Array
     np.fill_diagonal(gram, diagonal)
     right = targets if batches.dual else features.T @ targets
     factor, solution, failed = dposv(gram.T, right, lower=True, overwrite_a=True)
-    if failed or not (factor.diagonal() ** 2 > 1e-14 * diagonal).all():
+    if failed or not (factor.diagonal() ** 2 > LEAST_PIVOT * diagonal).all():
         raise RuntimeError("coupling or step is too large: a batch's fit is singular in float64")
     if batches.dual:
-        return features.T @ solution, penalty * solution, factor
-    return solution, targets - features @ solution, factor
+        return Fit(features.T @ solution, penalty * solution, factor)
+    return Fit(solution, targets - features @ solution, factor)
 
 
 def measure(
@@ -82,7 +104,7 @@ def measure(
     """Fit batches until the means are known to the `precision`."""
     rows: list[tuple[float, ...]] = []
     wanted = FIRST_BATCHES
-    goals = precision * np.array([1, 2, 2, 2])
+    goals = precision * GOALS
     while len(rows) < wanted:
         more = wanted - len(rows)
         rows += [
@@ -94,7 +116,7 @@ def measure(
         needed = ((scatter / goals) ** 2).max()
         checks.within_limit("the number of batches that precision needs", needed, MAX_BATCHES)
         if needed >= len(rows):
-            wanted = int(min(1.1 * needed + 1, 4 * len(rows)))
+            wanted = int(min(SPARE_BATCHES * needed + 1, MOST_GROWTH * len(rows)))
     test_error, train_error, loss, one_plus_gamma = mean
     standard_error = test_error * scatter[0] / len(rows) ** 0.5
     return Scores(test_error, standard_error, train_error, loss, batches.coupling / one_plus_gamma)
@@ -106,10 +128,10 @@ def _one_batch(coordinates: Array, batches: Batches, rng: np.random.Generator) -
     readouts, residuals, factor = fit(features, targets, batches)
     feature_map = coordinates[:, :-1]
     signal = coordinates[:, -1:]
-    test = _square(feature_map @ readouts - signal) / NOISE_DRAWS + batches.noise
-    train = _square(residuals) / (NOISE_DRAWS * batches.n_samples)
-    loss = (_square(readouts) / NOISE_DRAWS + batches.coupling * train) / 2
-    return test, train, loss, 1 + _gamma(feature_map, features, factor, batches)
+    test_error = _square(feature_map @ readouts - signal) / NOISE_DRAWS + batches.noise
+    train_error = _square(residuals) / (NOISE_DRAWS * batches.n_samples)
+    loss = (_square(readouts) / NOISE_DRAWS + batches.coupling * train_error) / 2
+    return test_error, train_error, loss, 1 + _gamma(feature_map, features, factor, batches)
 
 
 def _gamma(feature_map: Array, features: Array, factor: Array, batches: Batches) -> float:

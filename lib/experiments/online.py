@@ -19,7 +19,10 @@ from ..spectrum import Spectrum
 from .batches import FIRST_BATCHES, Batches, Scores, draw_batch, fit, measure
 
 MAX_SCORED_TIMES = 10_000
-PYTHON_WORK = 1e6  # the multiplications that take as long as Python's share of a fit
+# What is not a matrix product, as the multiplications that would take as long.
+PYTHON_WORK = 1e6  # Python's share of a fit
+UPDATE_WORK = 100  # for each entry of Φ, to move it and its basis
+GATHER_WORK = 20  # for each input that is fetched from a pool
 
 
 class OnlineTrajectory(Trajectory):
@@ -90,19 +93,27 @@ def train_online(
         else:
             rate, seen_signal = _on_pool(pool, task.signal, batches, training_rng)
         maps = np.array(list(gradient_steps(rate, start, schedule)))
-        scores = [
-            measure(_in_own_span(feature_map, task.signal)[1], batches, precision, scoring_rng)
-            for feature_map in progress(maps, len(maps), "time")
-        ]
+        scores = _scores(maps, task.signal, batches, precision, scoring_rng)
         states = tuple(frame_of(feature_map, task).modes for feature_map in maps)
     return OnlineTrajectory(
         times=times,
-        **dict(zip(Scores._fields, np.transpose(scores), strict=True)),
+        **scores,
         transverse=np.array([state.transverse for state in states]),
         _modes=states,
         feature_maps=maps,
         seen_signal=seen_signal,
     )
+
+
+def _scores(
+    maps: Array, signal: Array, batches: Batches, precision: float, rng: np.random.Generator
+) -> dict[str, Array]:
+    """The fields of `Scores`, with a value for each map."""
+    rows = []
+    for feature_map in progress(maps, len(maps), "time"):
+        _, coordinates = _in_own_span(feature_map, signal)
+        rows.append(measure(coordinates, batches, precision, rng))
+    return dict(zip(Scores._fields, np.transpose(rows), strict=True))
 
 
 def _checked_pool(pool: int, n_samples: int, dimension: int) -> int:
@@ -120,12 +131,12 @@ def _work_of_a_fit(n_features: int, n_samples: int) -> float:
 def _work_of_a_step(shape: tuple[int, ...], n_samples: int, pool: int | None) -> float:
     n_features, dimension = shape
     if pool is None:
-        return _work_of_a_fit(n_features, n_samples) + 100 * n_features * dimension
-    return n_samples * (n_features + 20) * dimension + PYTHON_WORK
+        return _work_of_a_fit(n_features, n_samples) + UPDATE_WORK * n_features * dimension
+    return n_samples * (n_features + GATHER_WORK) * dimension + PYTHON_WORK
 
 
 def _work_of_a_score(shape: tuple[int, ...], n_samples: int, precision: float) -> float:
-    n_batches = 1 / (n_samples * max(precision, 1e-20) ** 2)  # a fit scatters by about 1/√N
+    n_batches = 1 / n_samples / precision / precision  # a fit scatters by about 1/√N
     fits = max(FIRST_BATCHES, n_batches) * _work_of_a_fit(shape[0], n_samples)
     return 2 * (fits + work_of_a_frame(shape))
 

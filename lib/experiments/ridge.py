@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import checks
 from ..checks import Array, Seed
@@ -65,23 +65,30 @@ def simulate_ridge(
     checks.within_limit("coupling × modes of spectrum", n_readout_entries, MAX_DESIGN)
     rng = checks.generator(rng)
     draw = _draw(spectrum, int(sizes.max()), rng, squared_norms)
-    if width is not None:
+    if width is None:
+        errors = _measure_sizes(spectrum, draw, sizes, coupling)
+    else:
         projection = rng.standard_normal((int(widths.max()), int(spectrum.n_features)))
+        errors = np.empty((len(Errors._fields), *sizes.shape))
+        distinct = np.unique(widths)
+        for each in progress(distinct, len(distinct), "width"):
+            chosen = widths == each
+            population, rows = _projected(spectrum, draw, projection[: int(each)])
+            errors[:, chosen] = _measure_sizes(population, rows, sizes[chosen], coupling[chosen])
+    return with_axes(n_samples, coupling, widths, Errors(*errors))
 
-    fields = np.empty((len(Errors._fields), *sizes.shape))
-    distinct_widths = np.unique(widths)
-    for n_features in progress(distinct_widths, len(distinct_widths), "width"):
-        population, rows = (
-            (spectrum, draw)
-            if width is None
-            else _projected(spectrum, draw, projection[: int(n_features)])
-        )
-        distinct_sizes = np.unique(sizes[widths == n_features])
-        for size in progress(distinct_sizes, len(distinct_sizes), "size"):
-            chosen = (sizes == size) & (widths == n_features)
-            first_rows = _Draw(*(array[:size] for array in rows))
-            fields[:, chosen] = _measure(population, first_rows, 1 / coupling[chosen])
-    return with_axes(n_samples, coupling, widths, Errors(*fields))
+
+def _measure_sizes(
+    spectrum: Spectrum, draw: _Draw, sizes: NDArray[np.int64], coupling: Array
+) -> Array:
+    """The fields of `Errors` along a first axis. The points of one size share a decomposition."""
+    errors = np.empty((len(Errors._fields), *sizes.shape))
+    distinct = np.unique(sizes)
+    for size in progress(distinct, len(distinct), "size"):
+        chosen = sizes == size
+        first_rows = _Draw(*(array[:size] for array in draw))
+        errors[:, chosen] = _measure(spectrum, first_rows, 1 / coupling[chosen])
+    return errors
 
 
 @factorises

@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from .. import checks
 from ..checks import Array
+from ..numerics.descent import check_descent
 from .pool import Pool
-
-ASCENT = 1e-4  # a cosine between g and Θg that is more negative than this is not round-off
 
 
 class FrozenKernel:
@@ -45,6 +42,5 @@ class FrozenKernel:
     def move_pool(self, force: Array) -> Array:
         """The same for the rows of the pool alone."""
         moved = checks.real("kernel", self.to_pool @ force)
-        if np.vdot(force, moved) < -ASCENT * np.linalg.norm(force) * np.linalg.norm(moved):
-            raise ValueError("kernel must be positive semi-definite, but it raises the loss")
+        check_descent(self.to_pool, force, moved)
         return moved

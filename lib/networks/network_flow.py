@@ -10,12 +10,11 @@ from ..checks import Array
 from ..dynamics.arguments import checked_times, checked_training
 from ..numerics.ode import integrate
 from .network import CHUNK, Network
-from .prediction import predicted_scores, theory_of
+from .pool import Pool
+from .prediction import Theory, predicted_scores, theory_of
 from .trajectory import NetworkTrajectory, fields_along
 
-NETWORK_TOLERANCE = (
-    1e-3  # of a step, over the weights' move: the theory itself is good to about 1e-2
-)
+NETWORK_TOLERANCE = 1e-3  # of a step, over the weights' move: the theory is good to about 1e-2
 
 
 def network_flow(
@@ -50,10 +49,18 @@ def network_flow(
     model = Network(network, inputs, chunk)
     pool = model.checked_pool(targets, held_out, classes, times)
     theory = theory_of(pool, training, gaussian)
+    weights = _weights_at(times, model, pool, theory)
     body = model.body
+    states = (_finite(model.features(body.unflatten(each), model.rows)) for each in weights)
+    fields = fields_along(times, states, pool, partial(predicted_scores, pool=pool, theory=theory))
+    return NetworkTrajectory(**fields, weights=weights, _network=body.network_with(body.start))
+
+
+def _weights_at(times: Array, model: Network, pool: Pool, theory: Theory) -> Array:
+    """Solve θ̇ = (∂φ/∂θ)ᵀg, for the weights' move from their start."""
 
     def rate(move: Array) -> Array:
-        weights = body.unflatten(model.start + move)
+        weights = model.body.unflatten(model.start + move)
         force = theory(_finite(model.features(weights, pool.rows))).force
         return _finite(model.pull_back(weights, pool.rows, force))
 
@@ -74,9 +81,7 @@ def network_flow(
         advice="it is too stiff, so lower the coupling or shorten times",
     )
     weights += model.start
-    states = (_finite(model.features(body.unflatten(each), model.rows)) for each in weights)
-    fields = fields_along(times, states, pool, partial(predicted_scores, pool=pool, theory=theory))
-    return NetworkTrajectory(**fields, weights=weights, _network=body.network_with(body.start))
+    return weights
 
 
 def _finite(values: Array) -> Array:

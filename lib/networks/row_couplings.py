@@ -57,54 +57,63 @@ class RowCouplings:
     def __call__(self, features: Array) -> Readout:
         """L = (|W|² + ⟨Λ_s|δ_s|²⟩)/2, and g_s = (Λ_s/D) [Wδ_s − Σ_W φ_s + (Λ_s E_s/N) Gφ_s]."""
         n_rows = len(features)
-        couplings = self.effective_couplings = self._solve_couplings(features)
-        trial = self._try(features, couplings)
+        self.effective_couplings = self._solve_fixed_point(features)
+        effective_coupling = self.effective_couplings[:, None]  # Λ_s, to scale each row
+        trial = self._try(features, self.effective_couplings)
         resolvent = trial.root @ trial.root.T
 
-        mean = resolvent @ (features.T @ (couplings[:, None] * self.targets)) / n_rows
+        mean = resolvent @ (features.T @ (effective_coupling * self.targets)) / n_rows
         residuals = self.targets - features @ mean
         squares = np.vecdot(residuals, residuals)
 
-        # The equation for E_s, times Λ_s, is ΛE = b (Λ|δ|² + S ΛE).
-        source = trial.feedback * couplings * squares
-        weighted = self._solve(trial, source, ERROR_TOLERANCE, couplings * self.errors)
-        self.errors = np.maximum(weighted, source) / couplings  # round-off must not make it less
+        self.errors = self._solve_errors(trial, squares)
         resolved = features @ resolvent  # Gφ_s
-        push = self.errors / self.n_samples
-        influence = (couplings * np.sqrt(push / n_rows))[:, None] * resolved
+        push = self.errors[:, None] / self.n_samples
+        influence = effective_coupling * np.sqrt(push / n_rows) * resolved
         covariance = influence.T @ influence
 
-        loss = (np.sum(mean**2) + np.mean(couplings * squares)) / 2
-        stretch = (couplings * push)[:, None] * resolved
-        bracket = residuals @ mean.T - features @ covariance + stretch
-        return Readout(mean, influence, float(loss), (couplings / n_rows)[:, None] * bracket)
+        loss = (np.sum(mean**2) + np.mean(self.effective_couplings * squares)) / 2
+        bracket = residuals @ mean.T - features @ covariance + effective_coupling * push * resolved
+        return Readout(mean, influence, float(loss), effective_coupling / n_rows * bracket)
 
-    def _solve_couplings(self, features: Array) -> Array:
+    def _solve_errors(self, trial: _Trial, squares: Array) -> Array:
+        """The equation for E_s, times Λ_s, is ΛE = b (Λ|δ|² + S ΛE)."""
+        source = trial.feedback * self.effective_couplings * squares
+        guess = self.effective_couplings * self.errors
+        weighted = self._solve(trial, source, ERROR_TOLERANCE, guess)
+        weighted = np.maximum(weighted, source)  # round-off must not make it less
+        return weighted / self.effective_couplings
+
+    def _solve_fixed_point(self, features: Array) -> Array:
         """Newton's method in ln Λ_s, in which a step is well posed however poor the guess."""
-        couplings = self.effective_couplings
-        if not couplings.size:  # start from G = I
-            couplings = 1 / (1 / self.coupling + np.vecdot(features, features) / self.n_samples)
+        effective_couplings = self.effective_couplings
+        if not effective_couplings.size:  # start from G = I
+            squared_norms = np.vecdot(features, features)
+            effective_couplings = 1 / (1 / self.coupling + squared_norms / self.n_samples)
         for _ in range(MAX_ROW_STEPS):
-            trial = self._try(features, couplings)
-            step = self._solve(trial, trial.mismatch, STEP_TOLERANCE, np.zeros_like(couplings))
-            couplings = couplings * np.exp(step.clip(-LONGEST_STEP, LONGEST_STEP))
+            trial = self._try(features, effective_couplings)
+            step = self._solve(trial, trial.mismatch, STEP_TOLERANCE, np.zeros(len(features)))
+            factor = np.exp(step.clip(-LONGEST_STEP, LONGEST_STEP))
+            effective_couplings = effective_couplings * factor
             if abs(step).max() < LAST_STEP:
-                return couplings
+                return effective_couplings
         raise self._failure()
 
-    def _try(self, features: Array, couplings: Array) -> _Trial:
+    def _try(self, features: Array, effective_couplings: Array) -> _Trial:
         n_rows, n_features = features.shape
-        scaled = np.sqrt(couplings)[:, None] * features
+        scaled = np.sqrt(effective_couplings)[:, None] * features
         root = np.linalg.inv(np.linalg.cholesky(np.eye(n_features) + scaled.T @ scaled / n_rows)).T
         rows = scaled @ root
         leverages = np.vecdot(rows, rows) / n_rows
         slack = 1 - leverages
         if not (slack > 0).all():
             raise self._failure()
-        relative = couplings / self.coupling
-        pull = self.repeats.pull(leverages / (slack * relative * self.repeats.mean))
-        mismatch = np.log(pull.relative_coupling / relative)
-        return _Trial(root, rows, leverages, mismatch, pull.decay / (relative * slack**2))
+        relative_coupling = effective_couplings / self.coupling
+        cavity = leverages / (slack * relative_coupling * self.repeats.mean)
+        pull = self.repeats.pull(cavity)
+        mismatch = np.log(pull.relative_coupling / relative_coupling)
+        feedback = pull.decay / (relative_coupling * slack**2)
+        return _Trial(root, rows, leverages, mismatch, feedback)
 
     def _solve(self, trial: _Trial, source: Array, tolerance: float, guess: Array) -> Array:
         """Solve x = source + b S x. In terms of x/√b the matrix is positive definite."""

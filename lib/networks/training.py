@@ -11,8 +11,7 @@ from .. import checks
 from ..checks import Array, Seed
 from ..dynamics.arguments import Training, checked_times, checked_training
 from ..numerics.failures import factorises
-from ..numerics.progress import progress
-from ..numerics.stepping import Schedule, checked_schedule
+from ..numerics.stepping import Schedule, checked_schedule, steps_of
 from ..numerics.streams import independent_streams
 from .network import CHUNK, Network
 from .pool import Pool, Rows
@@ -53,18 +52,18 @@ def train_network(
     times = checked_times(times)
     n_batches = checks.count("n_batches", n_batches)
     checks.within_limit("n_batches", n_batches, MAX_MEASURED)
-    for_steps, for_scores = independent_streams(rng, 2)
+    training_rng, scoring_rng = independent_streams(rng, 2)
     model = Network(network, inputs, chunk)
     pool = model.checked_pool(targets, held_out, classes, times)
     row_size = max(model.inputs[0].size, model.start_features.shape[1])
     checks.within_limit("n_samples × the size of a row", training.n_samples * row_size)
     schedule = checked_schedule(times, step, "step", training.n_samples * model.start.size)
-    batches = _draw(pool, training, for_scores, n_batches)
+    batches = _draw(pool, training, scoring_rng, n_batches)
 
     weights = np.empty((len(times), model.start.size))
 
     def states() -> Iterator[Array]:
-        path = _descend(model, pool, training, schedule, for_steps)
+        path = _descend(model, pool, training, schedule, training_rng)
         for index, (now, features) in enumerate(path):
             weights[index] = model.body.flatten(now)
             yield features
@@ -83,27 +82,31 @@ def _draw(pool: Pool, training: Training, rng: np.random.Generator, n_batches: i
 def _descend(
     model: Network, pool: Pool, training: Training, schedule: Schedule, rng: np.random.Generator
 ) -> Iterator[tuple[Any, Array]]:
-    """The weights, and every row's features, at each time. A time inside a step takes a part."""
-    steps_needed = schedule.times / schedule.step
-    n_steps = int(steps_needed[-1]) + 1
-    guard = _Guard(model.start_features, schedule.step)
+    """The weights, and every row's features, at each time."""
+    step = schedule.step
+    guard = _Guard(model.start_features, step)
     weights = model.body.start
-    n_recorded = 0
-    for taken in progress(range(n_steps), n_steps, "step"):
+    for number, overshoots in steps_of(schedule):
+        if not number:
+            yield from [(weights, model.start_features)] * len(overshoots)
+            continue
         (batch,) = _draw(pool, training, rng, 1)
         features, pull_back = model.body.linearise(weights, model.inputs[batch])
-        guard.admit(features, taken)
-        readout = _ridge(features, pool.targets[batch], training.coupling)
-        residuals = pool.targets[batch] - features @ readout
-        force = training.coupling / training.n_samples * residuals @ readout.T
-
-        while n_recorded < len(steps_needed) and steps_needed[n_recorded] < taken + 1:
-            now = pull_back((steps_needed[n_recorded] - taken) * schedule.step * force, weights)
+        guard.admit(features, number - 1)
+        force = _force(features, pool.targets[batch], training)
+        for overshoot in overshoots:
+            now = pull_back((1 - overshoot) * step * force, weights)
             everywhere = model.features(now, model.rows)
-            guard.check(everywhere[batch], everywhere, steps_needed[n_recorded])
+            guard.check(everywhere[batch], everywhere, number - overshoot)
             yield now, everywhere
-            n_recorded += 1
-        weights = pull_back(schedule.step * force, weights)
+        weights = pull_back(step * force, weights)
+
+
+def _force(features: Array, targets: Array, training: Training) -> Array:
+    """g_s = (α/N) W δ_s. The readout is at its minimum, so its own change adds nothing."""
+    readout = _ridge(features, targets, training.coupling)
+    residuals = targets - features @ readout
+    return np.asarray(training.coupling / training.n_samples * residuals @ readout.T, float)
 
 
 class _Guard:
@@ -114,8 +117,10 @@ class _Guard:
         self.step = step
 
     def admit(self, batch: Array, n_steps: float) -> None:
-        self.check(batch, batch, n_steps)
-        self.longest = max(self.longest, _longest_row(batch))
+        longest = _longest_row(batch)
+        if not longest <= self.longest:
+            self.check(batch, batch, n_steps)
+            self.longest = longest
 
     def check(self, batch: Array, seen: Array, n_steps: float) -> None:
         when = f"at time {n_steps * self.step:g}"
@@ -139,10 +144,12 @@ def _longest_row(features: Array) -> float:
 def _ridge(features: Array, targets: Array, coupling: float) -> Array:
     """The readout of one batch, from the smaller of its two Gram matrices."""
     n_samples, n_features = features.shape
-    penalty = n_samples / coupling * np.eye(min(n_samples, n_features))
-    if n_samples < n_features:
-        return features.T @ np.linalg.solve(features @ features.T + penalty, targets)
-    return np.linalg.solve(features.T @ features + penalty, features.T @ targets)
+    dual = n_samples < n_features
+    gram = features @ features.T if dual else features.T @ features
+    gram.flat[:: len(gram) + 1] += n_samples / coupling
+    if dual:
+        return features.T @ np.linalg.solve(gram, targets)
+    return np.linalg.solve(gram, features.T @ targets)
 
 
 def _measured_scores(features: Array, pool: Pool, batches: Rows, coupling: float) -> Scores:

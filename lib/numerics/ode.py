@@ -12,6 +12,10 @@ from .progress import progress_bar
 
 MAX_EVALUATIONS = 300_000
 WINDOW = 3_000  # evaluations, over which the pace of a run is measured
+# A pace can improve. So a run is given up on its present pace only if that is far too slow, and
+# has stalled.
+HOPELESS = 100  # times the most evaluations
+PATIENCE = 4  # windows in which the pace has not doubled
 
 
 @factorises
@@ -60,7 +64,7 @@ def integrate(
 
 
 class _Budget:
-    """Stops a run as soon as it is sure to need too many evaluations."""
+    """Stops a run as soon as it shows that it will need too many evaluations."""
 
     def __init__(self, end: float, steady: bool, advice: str) -> None:
         self.end = end
@@ -68,20 +72,31 @@ class _Budget:
         self.advice = advice
         self.spent = 0
         self.earlier = 0.0  # the time reached when the window opened
+        self.pace_to_beat = 0.0
+        self.stalled_windows = 0
 
     def spend(self, time: float) -> None:
         self.spent += 1
-        needed: float = self.spent
-        if self.steady and self.spent % WINDOW == 0:
-            needed += self._least_still_needed(time)
-            self.earlier = time
-        if needed > MAX_EVALUATIONS:
+        if self.spent > MAX_EVALUATIONS or (self.steady and self._is_too_slow(time)):
             raise RuntimeError(
                 f"the flow needs over {MAX_EVALUATIONS:,} evaluations: {self.advice}"
             )
 
-    def _least_still_needed(self, time: float) -> float:
-        """At best the steps grow with the time, so that each window multiplies it alike."""
-        if not 0 < self.earlier < time:
-            return 0.0
-        return WINDOW * math.log(self.end / time) / math.log(time / self.earlier)
+    def _is_too_slow(self, time: float) -> bool:
+        """At the end of a window, compare the time that it gained with what is left."""
+        if self.spent % WINDOW:
+            return False
+        earlier = self.earlier
+        self.earlier = time
+        if not 0 < earlier < time:
+            return False
+        pace = (time - earlier) / WINDOW
+        self.stalled_windows += 1
+        if pace > self.pace_to_beat:
+            self.pace_to_beat = 2 * pace
+            self.stalled_windows = 0
+        if self.stalled_windows >= PATIENCE and self.end - time > HOPELESS * MAX_EVALUATIONS * pace:
+            return True
+        # At best the steps grow with the time, so that each window multiplies it alike.
+        windows_left = math.log(self.end / time) / math.log(time / earlier)
+        return self.spent + WINDOW * windows_left > MAX_EVALUATIONS

@@ -1,5 +1,7 @@
 """Gradient steps of a fixed size."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from .progress import progress
 
 MAX_STEPS = 1_000_000
 MAX_WORK = 5e13  # multiplications, about an hour
+STEP_ROUND_OFF = 1e-9  # of a step: a time that passes one by less does not begin another
 
 
 class Schedule(NamedTuple):
@@ -29,29 +32,37 @@ def checked_schedule(times: Array, step: float, name: str, work_per_step: float)
     return Schedule(times, step, name)
 
 
+def steps_of(schedule: Schedule) -> Iterator[tuple[int, list[float]]]:
+    """The number of each step, and by what share of itself it overshoots each time that it holds.
+
+    Step zero is the start. A run takes that share back to look at a time, and goes on from the
+    whole step, so its path does not depend on the times.
+    """
+    overshoots = defaultdict(list)
+    for in_steps in (schedule.times / schedule.step).tolist():
+        number = math.ceil(in_steps - STEP_ROUND_OFF)
+        overshoots[number].append(number - in_steps)
+    n_states = max(overshoots) + 1
+    for number in progress(range(n_states), n_states, "step"):
+        yield number, overshoots.get(number, [])
+
+
 def gradient_steps(
     rate: Callable[[Array], Array], start: Array, schedule: Schedule
 ) -> Iterator[Array]:
-    """Φ at each time, under Φ += step × rate(Φ).
-
-    A time inside a step takes a part of that step, so the path does not depend on the times.
-    """
-    times, step, name = schedule
-    steps_needed = np.ceil(times / step - 1e-9)  # round-off must not add a step
-    n_states = int(steps_needed[-1]) + 1
+    """Φ at each time, under Φ += step × rate(Φ)."""
+    step = schedule.step
     state = start
     move = np.zeros_like(start)
-    n_recorded = 0
-    for taken in progress(range(n_states), n_states, "step"):
-        if taken:
+    for number, overshoots in steps_of(schedule):
+        if number:
             move = step * rate(state)
-            if not np.linalg.norm(move) <= np.linalg.norm(state):
+            if not np.vdot(move, move) <= np.vdot(state, state):
                 raise ValueError(
-                    f"{name} = {step:g} is too large: descent blows up at time "
-                    f"{(taken - 1) * step:g}, where one step is larger than the features themselves"
+                    f"{schedule.name} = {step:g} is too large: descent blows up at time "
+                    f"{(number - 1) * step:g}, where one step is larger than the features "
+                    "themselves"
                 )
             state = state + move
-        while n_recorded < len(times) and steps_needed[n_recorded] == taken:
-            overshoot = taken - times[n_recorded] / step
+        for overshoot in overshoots:
             yield state - overshoot * move
-            n_recorded += 1

@@ -60,3 +60,9 @@ def test_few_probes_serve_a_wide_network():
     exact = lib.tangent_kernel(network, inputs, n_probes=20)
     miss = np.linalg.norm(lib.tangent_kernel(network, inputs) - exact) / np.linalg.norm(exact)
     assert 0 < miss < 0.05
+
+
+def test_the_kernel_is_the_same_when_few_probes_can_be_held(monkeypatch):
+    jacobians = jax.tree.leaves(jax.jacobian(apply)(WEIGHTS, ROWS))
+    monkeypatch.setattr("lib.networks.tangent_kernel.MAX_HELD", 1_000)  # three of the eight
+    assert_allclose(lib.tangent_kernel(NETWORK, ROWS), from_jacobians(jacobians), atol=1e-12)

@@ -89,9 +89,10 @@ def _follow(levels: Spectrum, training: Training, times: Array, exact: bool) -> 
     coarser = None
     with one_thread():
         for n_nodes in NODES_PER_BAND:
-            split = (
-                exact_split(levels) if exact else gauss_split(levels, n_nodes, effective_coupling)
-            )
+            if exact:
+                split = exact_split(levels)
+            else:
+                split = gauss_split(levels, n_nodes, effective_coupling)
             checks.within_limit("the Gauss rule for spectrum", len(split.bright), MAX_BRIGHT_NODES)
             complete = len(split.bright) == np.count_nonzero(lit_levels(levels))
             flow = ReducedFlow(split, start, training, effective_coupling)
@@ -113,6 +114,5 @@ def _follow(levels: Spectrum, training: Training, times: Array, exact: bool) -> 
 
 def _agree(curves: Curves, coarser: Curves) -> bool:
     negligible = SPENT_TRANSVERSE * curves.test_error
-    return np.allclose(curves[:-1], coarser[:-1], AGREEMENT, 0) and np.allclose(
-        curves.transverse, coarser.transverse, AGREEMENT, negligible
-    )
+    rest_agree = np.allclose(curves[:-1], coarser[:-1], AGREEMENT, 0)
+    return rest_agree and np.allclose(curves.transverse, coarser.transverse, AGREEMENT, negligible)

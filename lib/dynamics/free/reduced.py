@@ -27,6 +27,11 @@ from .split import Split
 
 MAX_SCALE = 1e70  # of Λc, whose fourth power must fit in float64
 FIRST_TICK = 5  # the clock turns logarithmic after this many of the fastest time scale
+LONGEST_CLOCK_STEP = 1.0  # on that clock, so that a quiet stretch hides no event
+# The solver averages its error over the vector, so one entry can be off by the root of its length.
+LEAST_LENGTH = 50  # added to that length, as room for the errors of many steps
+RELATIVE_SHARE = 0.01  # of the tolerance: in a logarithm it is the absolute error that matters
+COPIES_OF_A_RUN = 4  # that the solver and the result hold
 
 
 class Curves(NamedTuple):
@@ -60,7 +65,7 @@ class ReducedFlow:
         self.dark_counts = split.dark_counts
         self.n_bright = len(split.bright)
         self.n_samples = training.n_samples
-        self.coupling_unit = first_effective_coupling
+        self.coupling_unit = first_effective_coupling  # of α and Λ alike
         self.penalty = training.n_samples * (self.coupling_unit / training.coupling)
 
         within_reach = float(split.power.sum())
@@ -79,7 +84,8 @@ class ReducedFlow:
 
     def solve(self, times: Array, tolerance: float) -> tuple["LazyModes", Curves]:
         """The modes and the curves at these times, in the caller's units."""
-        checks.within_limit("times × nodes of spectrum", 4 * len(times) * len(self.initial))
+        n_numbers = COPIES_OF_A_RUN * len(times) * len(self.initial)
+        checks.within_limit("times × nodes of spectrum", n_numbers)
         with np.errstate(over="ignore"):
             times = times * self.coupling_unit * self.power_unit * self.coupling_unit
         if times[-1] > MAX_SCALE**2 or self.initial.max() > math.log(MAX_SCALE):
@@ -97,9 +103,15 @@ class ReducedFlow:
             return rates
 
         clock = np.log1p(times / tick)
-        atol = tolerance / math.sqrt(len(self.initial) + 50)  # the solver averages over the vector
+        atol = tolerance / math.sqrt(len(self.initial) + LEAST_LENGTH)
+        rtol = RELATIVE_SHARE * atol
         vectors = integrate(
-            rates_on_the_clock, self.initial, clock, rtol=atol / 100, atol=atol, max_step=1.0
+            rates_on_the_clock,
+            self.initial,
+            clock,
+            rtol=rtol,
+            atol=atol,
+            max_step=LONGEST_CLOCK_STEP,
         )
         curves = np.transpose([self._curves(vector) for vector in vectors])
         return LazyModes(self, vectors), Curves(*curves)

@@ -13,6 +13,8 @@ from ...theory.compression import modes_of
 FEW_LEVELS = 40  # are followed one by one
 RULE_WIDTH = 4.0  # of the band of one Gauss rule, in ln c far from the top
 WHOLE_MODE = 1e-9  # by which a multiplicity may miss one through round-off
+HEADROOM = 3.0  # of the ceiling over the top eigenvalue, in units of 1/√(Λc)
+HEADROOM_RANGE = 1e8  # by which √(Λc) may scale that, either way: float64 must resolve the bands
 
 
 class Split(NamedTuple):
@@ -60,7 +62,8 @@ def _rules_by_band(
     mode breaks away. So they are even in the log odds of c against a ceiling just above the top.
     """
     top = c[-1]
-    headroom = 3 / np.clip(np.sqrt(effective_coupling * top), 1e-8, 1e8)
+    sharpness = np.sqrt(effective_coupling * top)
+    headroom = HEADROOM / np.clip(sharpness, 1 / HEADROOM_RANGE, HEADROOM_RANGE)
     position = np.log(c) - np.log(top) - np.log(1 - c / top + headroom)
     n_bands = int(np.ptp(position) / RULE_WIDTH) + 1
     edges = np.linspace(position[0], position[-1], n_bands + 1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...checks import Array
 from ...spectrum import Spectrum
+from ..currents import gaps_between
 
 
 def isotropic_drift(levels: Spectrum, dimension: int) -> Array:
@@ -17,12 +18,14 @@ def isotropic_drift(levels: Spectrum, dimension: int) -> Array:
     ṁ_a = Σ_b (m_b − m_a)(c_a + c_b)/(c_a − c_b)² + (μ⊥ − (D − M) m_a)/c_a
     """
     c = levels.eigenvalues
-    m = levels.power
-    inverse_gaps = _inverse_gaps(c).T
+    power = levels.power
+    inverse_gaps = 1 / gaps_between(c)
     repulsion = (c[:, None] + c) * inverse_gaps
     mixing = repulsion * inverse_gaps
-    leak = (levels.transverse - (dimension - len(c)) * m) / c
-    return np.array([dimension + repulsion.sum(axis=1), mixing @ m - mixing.sum(axis=1) * m + leak])
+    leak = (levels.transverse - (dimension - len(c)) * power) / c
+    eigenvalue_drift = dimension + repulsion.sum(axis=1)
+    power_drift = mixing @ power - mixing.sum(axis=1) * power + leak
+    return np.array([eigenvalue_drift, power_drift])
 
 
 def drift_along(levels: Spectrum, velocity: Array) -> Array:
@@ -37,7 +40,7 @@ def drift_along(levels: Spectrum, velocity: Array) -> Array:
     half = np.zeros((n_axes, n_axes))
     half[:n_modes] = np.sqrt(levels.eigenvalues)[:, None] * velocity  # ΦᵀV
     first = half + half.T  # A
-    inverse_gaps = _inverse_gaps(c)
+    inverse_gaps = 1 / gaps_between(c).T  # 1/(c_a − c_b), in column a
 
     turn = first * inverse_gaps  # X
     second = velocity.T @ velocity + first @ turn - turn * first.diagonal()
@@ -45,10 +48,3 @@ def drift_along(levels: Spectrum, velocity: Array) -> Array:
     np.fill_diagonal(second_turn, -(turn**2).sum(axis=0) / 2)  # which keeps the unit length
     power = (signal @ turn) ** 2 + 2 * signal * (signal @ second_turn)
     return np.array([second.diagonal(), power])[:, :n_modes]
-
-
-def _inverse_gaps(c: Array) -> Array:
-    """1/(c_a − c_b) in row b and column a, and zero on the diagonal."""
-    gaps = c - c[:, None]
-    np.fill_diagonal(gaps, np.inf)
-    return 1 / gaps

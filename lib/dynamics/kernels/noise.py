@@ -8,11 +8,11 @@ from ...records import Record
 from ...spectrum import Spectrum
 from ...theory.errors import mean_field
 from ...theory.modes import modes_of_levels
-from ..arguments import checked_training
-from ..currents import currents
+from ..arguments import Training, checked_training
+from ..currents import currents, gaps_between
 from ..feature_map import initial_map
 from .drifts import drift_along, isotropic_drift
-from .law import kernel_law
+from .law import KernelLaw, kernel_law
 
 
 class KernelNoise(Record):
@@ -57,30 +57,38 @@ def kernel_noise(
     """
     checks.instance("spectrum", spectrum, Spectrum)
     levels = spectrum.merged()
-    c = levels.eigenvalues
-    m = levels.power
-    if c[0] == 0 or (levels.multiplicity != 1).any():
+    if levels.eigenvalues[0] == 0 or (levels.multiplicity != 1).any():
         raise ValueError("spectrum has tied or zero eigenvalues, where the amplitudes diverge")
     training = checked_training(n_samples, coupling)
     dimension = checks.count("dimension", dimension)
-    signal = initial_map(levels, dimension)[1][: len(c) + 1]  # V is zero on the other axes
-    speed, diffuse, common = kernel_law(len(c), dimension, n_parameters, kernel_spread)
+    _, signal = initial_map(levels, dimension)
+    law = kernel_law(len(levels.eigenvalues), dimension, n_parameters, kernel_spread)
+    return _noise(levels, signal, training, law)
+
+
+def _noise(levels: Spectrum, signal: Array, training: Training, law: KernelLaw) -> KernelNoise:
+    """Each amplitude and drift has a part from the isotropic noise, and one along the free motion.
+
+    A noise of unit variance on the entries of Φ moves c_a by 2√c_a, and carries the powers
+    2√(m_a m_b (c_a + c_b))/|c_a − c_b| and 2√(m_a μ⊥/c_a).
+    """
+    c = levels.eigenvalues
+    power = levels.power
+    speed, diffuse, common = law
     errors = mean_field(modes_of_levels(levels), *training)
     effective_coupling = float(errors.effective_coupling)
     push = float(errors.test_error) / training.n_samples
-    velocity = _diagonal_velocity(c, signal, effective_coupling, push)
-    free = currents(c, m, levels.transverse, effective_coupling)
+    on_first_axes = signal[: len(c) + 1]  # V is zero on the other axes
+    velocity = _diagonal_velocity(c, on_first_axes, effective_coupling, push)
+    free = currents(c, power, levels.transverse, effective_coupling)
     free_rates = 2 * np.sqrt(c) * velocity.diagonal()  # v_a
 
-    # Each amplitude has a part from the isotropic noise, and one along the free motion.
     isotropic = 2 * diffuse * np.linalg.norm(velocity)
-    gaps = abs(c[:, None] - c)
-    np.fill_diagonal(gaps, np.inf)
-    mixing = np.sqrt(np.outer(m, m) * (c[:, None] + c)) / gaps
-    tilting = np.sqrt(m * levels.transverse / c)
-    spread = isotropic_drift(levels, dimension)
-    bent = drift_along(levels, velocity)
-    eigenvalue_drift, power_drift = (isotropic / 2) ** 2 * spread + common**2 * bent
+    mixing = np.sqrt(np.outer(power, power) * (c[:, None] + c)) / abs(gaps_between(c))
+    tilting = np.sqrt(power * levels.transverse / c)
+    drifts = (isotropic / 2) ** 2 * isotropic_drift(levels, len(signal))
+    drifts += common**2 * drift_along(levels, velocity)
+    eigenvalue_drift, power_drift = drifts
     return KernelNoise(
         eigenvalues=np.hypot(isotropic * np.sqrt(c), common * free_rates),
         between=np.hypot(isotropic * mixing, common * free.between) / speed,

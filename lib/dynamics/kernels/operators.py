@@ -6,8 +6,7 @@ import numpy as np
 
 from ... import checks
 from ...checks import Array
-
-ASCENT = 1e-4  # of the largest diagonal entry: a more negative VᵀKV/VᵀV is not round-off
+from ...numerics.descent import check_descent
 
 
 class GivenKernel:
@@ -36,9 +35,7 @@ class GivenKernel:
         velocity = velocity.ravel()
         moved = self.times(matrix, velocity)
         if self.name == "kernel" and hasattr(matrix, "diagonal"):
-            round_off = ASCENT * abs(matrix.diagonal()).max() * (velocity @ velocity)
-            if velocity @ moved < -round_off:
-                raise ValueError("kernel must be positive semi-definite, but it raises the loss")
+            check_descent(matrix, velocity, moved)
         return moved.reshape(self.map_shape)
 
     def _checked(self, value: Any) -> Any:

@@ -12,6 +12,8 @@ from ...theory.errors import MAX_POINTS
 from ...theory.fixed_point import ridge_test_error
 
 EDGE = 1e-15  # by which a point may miss the edge of the physical region
+# Rest points are sought along the edge Λ = 0, on a grid that crowds towards its corner as they do.
+EDGE_GRID = 1 - np.geomspace(1, 1e-9, 400)
 
 
 class Field(Record):
@@ -139,12 +141,16 @@ class TwoLevels(PlanarSystem):
 
     def corners(self) -> Array:
         """The corners of the physical region, in order. The last two end the edge Λ = 0, if any."""
-        rho = self.ratio
-        nu = self.share
-        if rho >= 1:
+        ratio = self.ratio
+        share = self.share
+        if ratio >= 1:
             return np.array([(1.0, 1.0), (1, 0), (0, 0)])
-        turn = [(1, 0), ((1 - rho) / (1 - nu), 0)] if rho > nu else [(1, 1 - rho / nu)]
-        return np.array([(1, 1), *turn, (1 - rho, 1 - rho)])
+        turn: list[tuple[float, float]]
+        if ratio > share:
+            turn = [(1, 0), ((1 - ratio) / (1 - share), 0)]
+        else:
+            turn = [(1, 1 - ratio / share)]
+        return np.array([(1, 1), *turn, (1 - ratio, 1 - ratio)])
 
     def fixed_points(self) -> list[RestPoint]:
         """Corners, and the points of the edge Λ = 0 where both levels grow at the same rate."""
@@ -160,12 +166,12 @@ class TwoLevels(PlanarSystem):
             y = end + np.multiply.outer(1 - along, start - end)
             return np.diff(self._settled(y, np.ones(())).growth)[..., 0]
 
-        grid = 1 - np.geomspace(1, 1e-9, 400)
-        ahead = lead(grid) > 0
+        ahead = lead(EDGE_GRID) > 0
         points = points[: len(corners) - 2]
         points.append(RestPoint(float(end[0]), float(end[1]), "stable" if ahead[-1] else "saddle"))
         for i in np.flatnonzero(np.diff(ahead)):
-            x, y = start + brentq(lead, grid[i], grid[i + 1], xtol=1e-15) * (end - start)
+            along = brentq(lead, EDGE_GRID[i], EDGE_GRID[i + 1], xtol=EDGE)
+            x, y = start + along * (end - start)
             points.append(RestPoint(float(x), float(y), "stable" if ahead[i] else "saddle"))
         return points
 

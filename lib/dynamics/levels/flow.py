@@ -14,6 +14,7 @@ from .pinned import PinnedFlow
 
 MAX_LIT_LEVELS = 2_000  # every pair of them carries a current
 MAX_HISTORY = 25_000_000  # levels × times
+LEAST_HISTORY = 100  # times: the solver's own stages cost as much as to record this many
 
 
 class PinnedTrajectory(Trajectory):
@@ -48,8 +49,9 @@ def level_flow(
     if (levels.multiplicity[levels.eigenvalues > 0] == 1).all():  # there is nothing to pin
         return free_flow(levels, *training, times)
     checks.within_limit("spectrum's list of powers", (levels.power > 0).sum(), MAX_LIT_LEVELS)
-    history = len(levels.power) * max(len(times), 100)
-    checks.within_limit("levels of spectrum × times (100 at least)", history, MAX_HISTORY)
+    history = len(levels.power) * max(len(times), LEAST_HISTORY)
+    what = f"levels of spectrum × times ({LEAST_HISTORY} at least)"
+    checks.within_limit(what, history, MAX_HISTORY)
     states = PinnedFlow(levels, training).solve(times)
     fields = theory_along(times, states, training)
     return PinnedTrajectory(**fields, _levels=levels, _training=training)

@@ -48,28 +48,39 @@ def hierarchy_rates(
     if (margin <= 0).any():
         raise ValueError("moments must have Q = 1 - 2 g_1 + g_2 below n_samples / n_features")
     push = ridge_test_error(floor, mu[..., [2]], margin) / n_samples
-
-    # Every rate is in units of 2Λ², and built of the drops from one order to the next.
-    n = np.arange(g.shape[-1] - 3)
-    g_drop = -np.diff(g)
-    mu_drop = -np.diff(mu)
-    stretching = mu_drop[..., 2:] + push * n_features * g_drop[..., 2:]  # Σ yⁿ(1 − y) ċ/c
-    relaxation = stretching[..., [1]] / (n_samples * margin)  # −Λ̇/Λ
-    g_rate = n * (relaxation * g_drop[..., :-2] - stretching / n_features)
-    inflow = transverse * mu[..., 1:-2]  # what the transverse power adds to each moment
-    mu_rate = n * (relaxation * mu_drop[..., :-2] - push * mu_drop[..., 2:]) + inflow
-    for k in n[1:]:
-        mu_rate[..., k:] -= mu[..., [k + 1]] * mu_drop[..., 1 : len(n) + 1 - k]
+    relaxation, g_rate, mu_rate = _rates(g, mu, transverse, push, n_features, n_samples * margin)
 
     def in_time(rate: Array) -> Array:
         return 2 * effective_coupling * (effective_coupling * rate)  # Λ² alone may overflow
 
     return HierarchyRates(
         effective_coupling=in_time(-effective_coupling * relaxation)[..., 0],
-        transverse=in_time(-inflow[..., :1])[..., 0],
+        transverse=in_time(-mu_rate[..., :1])[..., 0],
         g=in_time(g_rate),
         mu=in_time(mu_rate),
     )
+
+
+def _rates(
+    g: Array, mu: Array, transverse: Array, push: Array, n_features: float, m_delta: Array
+) -> tuple[Array, Array, Array]:
+    """−ℓ = −Λ̇/Λ and the moments' rates, in units of 2Λ². With ε = E/N and δx_n = x_n − x_{n+1},
+
+    s_n = δμ̄_{n+2} + εM δg_{n+2}                −ℓ = s_1/(MΔ)
+    ġ_n = −nℓ δg_n − n s_n/M
+    dμ̄_n/dt = −nℓ δμ̄_n − nε δμ̄_{n+2} + μ⊥ μ̄_{n+1} − Σ_{k=1…n} μ̄_{k+1} δμ̄_{n+1−k}
+    """
+    n = np.arange(g.shape[-1] - 3)
+    g_drop = -np.diff(g)
+    mu_drop = -np.diff(mu)
+    stretching = mu_drop[..., 2:] + push * n_features * g_drop[..., 2:]  # s_n = Σ yⁿ(1 − y) ċ/c
+    relaxation = stretching[..., [1]] / m_delta
+    g_rate = n * (relaxation * g_drop[..., :-2] - stretching / n_features)
+    inflow = transverse * mu[..., 1:-2]  # what the transverse power adds to each moment
+    mu_rate = n * (relaxation * mu_drop[..., :-2] - push * mu_drop[..., 2:]) + inflow
+    for k in n[1:]:
+        mu_rate[..., k:] -= mu[..., [k + 1]] * mu_drop[..., 1 : len(n) + 1 - k]
+    return relaxation, g_rate, mu_rate
 
 
 def _checked(moments: Moments, effective_coupling: ArrayLike, transverse: ArrayLike) -> list[Array]:
