@@ -8,6 +8,8 @@ from .. import checks
 from ..samples.monitor import Monitor
 from .style import GREY, panels, shades
 
+MAX_DRAWN_CHECKPOINTS = 4  # more curves could not be told apart in so small a panel
+
 
 def dashboard(monitor: Monitor) -> Figure:
     """Six panels: errors, :math:`\\Lambda`, moments and floor in time; spectrum and alignment.
@@ -19,42 +21,60 @@ def dashboard(monitor: Monitor) -> Figure:
     if not monitor.checkpoints:
         raise ValueError("monitor has no checkpoints yet")
     figure, axes = panels(2, 3, height=7.6)
-    errors, coupling, moments, floor, spectrum, alignment = axes.flat
-    time, loo, spread = map(monitor.history, ("time", "loo_error", "standard_error"))
-    errors.plot(time, loo, ".-", label="leave-one-out")
-    errors.fill_between(time, loo - 2 * spread, loo + 2 * spread, alpha=0.2, linewidth=0)
-    errors.plot(time, monitor.history("train_error"), ".-", label="train")
-    coupling.plot(time, monitor.history("effective_coupling"), ".-", color=GREY)
+    errors, effective_coupling, moments, floor, spectrum, alignment = axes.flat
+    time = monitor.history("time")
+    _draw_errors(errors, monitor)
+    effective_coupling.plot(time, monitor.history("effective_coupling"), ".-", color=GREY)
+    effective_coupling.set(xlabel="time", ylabel=r"$\Lambda$")
+    _draw_moments(moments, monitor)
+    _draw_floor(floor, monitor)
+    _draw_modes(spectrum, alignment, monitor)
+    handles, labels = alignment.get_legend_handles_labels()
+    figure.legend(
+        handles, labels, loc="outside lower center", ncols=MAX_DRAWN_CHECKPOINTS, title="time"
+    )
+    return figure
+
+
+def _draw_errors(ax: Axes, monitor: Monitor) -> None:
+    time = monitor.history("time")
+    loo_error = monitor.history("loo_error")
+    spread = 2 * monitor.history("standard_error")
+    ax.plot(time, loo_error, ".-", label="leave-one-out")
+    ax.fill_between(time, loo_error - spread, loo_error + spread, alpha=0.2, linewidth=0)
+    ax.plot(time, monitor.history("train_error"), ".-", label="train")
+    ax.set(xlabel="time", ylabel="error")
+    _legend_above(ax)
+
+
+def _draw_moments(ax: Axes, monitor: Monitor) -> None:
     for order, mu in enumerate(monitor.history("mu").T[1:4], 1):
-        moments.plot(time, mu, ".-", label=rf"$\bar\mu_{order}$")
-    floor.plot(time, monitor.history("floor"), ".-", color=GREY)
-    if np.isnan(monitor.history("floor")).all():
+        ax.plot(monitor.history("time"), mu, ".-", label=rf"$\bar\mu_{order}$")
+    ax.set(xlabel="time", ylabel="moment")
+    _legend_above(ax)
+
+
+def _draw_floor(ax: Axes, monitor: Monitor) -> None:
+    floor = monitor.history("floor")
+    ax.plot(monitor.history("time"), floor, ".-", color=GREY)
+    ax.set(xlabel="time", ylabel=r"floor $\sigma_\mathrm{eff}^2$")
+    if np.isnan(floor).all():
         note = "needs more rows\nthan features"
-        floor.text(0.5, 0.5, note, ha="center", va="center", transform=floor.transAxes)
-        floor.set(xticks=[], yticks=[])
-    chosen = np.unique(np.linspace(0, len(time) - 1, 4).round().astype(int))
+        ax.text(0.5, 0.5, note, ha="center", va="center", transform=ax.transAxes)
+        ax.set(xticks=[], yticks=[])
+
+
+def _draw_modes(spectrum: Axes, alignment: Axes, monitor: Monitor) -> None:
+    last = len(monitor.checkpoints) - 1
+    chosen = np.unique(np.linspace(0, last, MAX_DRAWN_CHECKPOINTS).round().astype(int))
     for index, color in zip(chosen, shades(len(chosen)), strict=True):
         point = monitor.checkpoints[index]
         rank = np.arange(1, len(point.power) + 1)
         seen = point.eigenvalues > 0
         spectrum.loglog(rank[seen], point.eigenvalues[seen], color=color)
         alignment.semilogx(rank, point.alignment, color=color, label=f"{point.time:g}")
-    names = (
-        "error",
-        r"$\Lambda$",
-        "moment",
-        r"floor $\sigma_\mathrm{eff}^2$",
-        "eigenvalue",
-        "alignment",
-    )
-    for ax, across, up in zip(axes.flat, 4 * ["time"] + 2 * ["mode"], names, strict=True):
-        ax.set(xlabel=across, ylabel=up)
-    for ax in errors, moments:
-        _legend_above(ax)
-    figure.legend(
-        *alignment.get_legend_handles_labels(), loc="outside lower center", ncols=4, title="time"
-    )
-    return figure
+    spectrum.set(xlabel="mode", ylabel="eigenvalue")
+    alignment.set(xlabel="mode", ylabel="alignment")
 
 
 def _legend_above(ax: Axes) -> None:

@@ -1,11 +1,11 @@
 """The spectral flow as a picture."""
 
-from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
@@ -23,12 +23,52 @@ from .style import COLORS, GREY, WIDTH
 TRANSVERSE, BRIGHT, CURRENT = COLORS[:3]
 MAX_DRAWN_TIMES = 150
 MAX_ARROWS = 12
+
+# Heights are shares of the eigenvalues' span, on their logarithmic axis.
+LEAST_SPAN = 10.0  # a ratio of eigenvalues, so that the axis has a decade to label
+SINK_DEPTH = 0.2  # below the least eigenvalue, where the transverse power is drawn
+RIBBON_HALF_WIDTH = 0.08  # for all the power
+DISC_AREA = 800  # square points, likewise
+# An arrow carries a share of all the power while the time grows by a factor e.
+FAINTEST_ARROW = 2e-3  # the share below which it would be a hairline
+STRONGEST_ARROW = 0.7  # the share above which it would hide the discs
+ARROW_WIDTH = 7  # points, for a share of one
+ARROW_GAP = 0.16  # between an arrow's ends and the discs, of half the panel's width
+
+DARK_LINE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (3, 2))}
 LEGEND: dict[str, dict[str, Any]] = {
     "signal on a mode": {"color": BRIGHT, "linewidth": 6},
     "signal out of reach": {"color": TRANSVERSE, "linewidth": 6},
-    "modes with no signal": {"color": GREY, "linewidth": 0.9, "linestyle": (0, (3, 2))},
+    "modes with no signal": DARK_LINE,
     "current between modes": {"color": CURRENT, "marker": ">", "markersize": 6},
 }
+
+
+class _Tracks(NamedTuple):
+    """A row for each time, and a column for each level. NaN is not drawn."""
+
+    times: Array
+    bright: Array
+    power: Array  # of the bright levels
+    dark: Array
+    transverse: Array
+
+
+class _Scale(NamedTuple):
+    """What the two panels share."""
+
+    low: float
+    high: float
+    total_power: float
+
+    @property
+    def span(self) -> float:
+        return max(self.high / self.low, LEAST_SPAN)
+
+    @property
+    def sink(self) -> float:
+        """The height at which the transverse power is drawn."""
+        return self.low / self.span**SINK_DEPTH
 
 
 def spectral_flow(trajectory: Trajectory | PoolTrajectory, time: float) -> Figure:
@@ -46,74 +86,116 @@ def spectral_flow(trajectory: Trajectory | PoolTrajectory, time: float) -> Figur
     times = np.unique(trajectory.times[trajectory.times > 0])
     if len(times) < 2 or not now.eigenvalues.any():
         raise ValueError("trajectory needs a positive eigenvalue and two positive times")
-    times = times[np.unique(np.linspace(0, len(times) - 1, MAX_DRAWN_TIMES).round().astype(int))]
-    history = [trajectory.spectrum_at(t) for t in times]
-    bright, power, dark = _tracks(history)
-    low, high = np.nanquantile(np.hstack([bright, dark]), [0, 1])
-    span = max(high / low, 10.0)
-    total = now.power.sum() + now.transverse or 1.0
-    sink = low / span**0.2  # the height at which the transverse power is drawn
+    tracks = _tracks(trajectory, times)
+    eigenvalues = np.hstack([tracks.bright, tracks.dark])
+    total_power = now.power.sum() + now.transverse or 1.0
+    scale = _Scale(np.nanmin(eigenvalues), np.nanmax(eigenvalues), total_power)
     cursor = max(time, times[0])
 
     # Fixed margins are quicker than a fitted layout, and stay steady under a slider.
     size = WIDTH, 4.1
     figure, (left, right) = plt.subplots(1, 2, figsize=size, sharey=True, width_ratios=[1.9, 1])
     figure.subplots_adjust(0.135, 0.125, 0.995, 0.875, wspace=0.1)
-    left.plot(times, dark, color=GREY, linewidth=0.9, linestyle=(0, (3, 2)))
-    left.plot(times, bright, color="0.2", linewidth=0.7)
-    ribbons = [(np.full_like(times, sink), [row.transverse for row in history], TRANSVERSE)]
-    for centre, held, color in [*ribbons, *zip(bright.T, power.T, repeat(BRIGHT))]:
-        half = span ** (0.08 * np.array(held) / total)
-        left.fill_between(times, centre / half, centre * half, fc=color, alpha=0.9, zorder=2.1)
-    left.axvspan(min(cursor, times[-1]), times[-1], color="white", alpha=0.55, lw=0, zorder=2.2)
-    left.axvline(cursor, color="black", linewidth=1, zorder=2.3)
-    left.set(xscale="log", yscale="log", xlim=times[[0, -1]], xlabel="time", ylabel="eigenvalue")
-    left.set_ylim(sink / span**0.1, high * span**0.11)
-    ticks = [c for c in LogLocator(numticks=6).tick_values(low, high) if 0.9 < c / low < 1.2 * span]
-    left.set_yticks([sink, *ticks], ["0", *(f"{c:g}" for c in ticks)])
-    left.minorticks_off()
-
-    heights = np.append(np.where(now.eigenvalues > 0, now.eigenvalues, np.nan), sink)
-    areas = 800 * np.append(now.power, now.transverse) / total
-    colors = [BRIGHT] * len(now.power) + [TRANSVERSE]
-    right.scatter(0 * heights, heights, 120, GREY, marker="_", linewidths=0.9)
-    right.scatter(0 * heights, heights, areas, colors, edgecolors="white", linewidths=0.5)
+    _draw_history(left, tracks, scale, cursor)
+    _label_history(left, times, scale)
+    heights = np.append(_heights(now), scale.sink)
+    _draw_powers(right, now, heights, scale)
     if isinstance(trajectory, Trajectory):
-        _arrows(right, trajectory.currents_at(time), heights, cursor / total, span)
-    shown = "powers" if on_a_pool else "currents"
-    right.set(xlim=(-1, 1), xticks=[], xlabel=f"{shown} at\ntime {time:.3g}")
-    right.spines[:].set_visible(False)
-    right.tick_params(which="both", left=False)
+        _draw_currents(right, trajectory.currents_at(time), heights, scale, cursor)
+    right.set_xlabel(f"{'powers' if on_a_pool else 'currents'} at\ntime {time:.3g}")
     handles = [Line2D([], [], label=label, **style) for label, style in LEGEND.items()]
     figure.legend(handles=handles[:2] if on_a_pool else handles, loc="upper center", ncols=2)
     return figure
 
 
-def _tracks(history: list[Spectrum]) -> Array:
-    """The bright eigenvalues, their powers and the dark eigenvalues, each with a row per time."""
+def _tracks(trajectory: Trajectory | PoolTrajectory, times: Array) -> _Tracks:
+    times = times[np.unique(np.linspace(0, len(times) - 1, MAX_DRAWN_TIMES).round().astype(int))]
+    history = [trajectory.spectrum_at(time) for time in times]
     n_bright = max(np.count_nonzero(levels.power) for levels in history)
-    tracks = np.full((3, len(history), max(len(levels.power) for levels in history)), np.nan)
+    n_levels = max(len(levels.power) for levels in history)
+    eigenvalues = np.full((len(times), n_levels), np.nan)
+    power = np.full_like(eigenvalues, np.nan)
     for row, levels in enumerate(history):
-        c = np.where(levels.eigenvalues > 0, levels.eigenvalues, np.nan)
         order = np.lexsort([levels.multiplicity, -levels.power])
-        bright, dark = map(np.sort, np.split(order, [n_bright]))  # neither kind crosses its own
-        for track, values in zip(tracks, (c[bright], levels.power[bright], c[dark]), strict=True):
-            track[row, : len(values)] = values
-    return tracks
+        order[:n_bright].sort()  # neither kind crosses its own
+        order[n_bright:].sort()
+        eigenvalues[row, : len(order)] = _heights(levels)[order]
+        power[row, : len(order)] = levels.power[order]
+    bright, dark = np.hsplit(eigenvalues, [n_bright])
+    transverse = np.array([levels.transverse for levels in history])
+    return _Tracks(times, bright, power[:, :n_bright], dark, transverse)
 
 
-def _arrows(ax: Axes, currents: Currents, heights: Array, scale: float, span: float) -> None:
-    """The strongest currents, with those from the last height, the transverse one, on the left."""
-    moved = scale * np.column_stack([currents.between, currents.from_transverse])
-    for index in moved.argsort(None)[-MAX_ARROWS:]:
+def _heights(levels: Spectrum) -> Array:
+    return np.where(levels.eigenvalues > 0, levels.eigenvalues, np.nan)
+
+
+def _draw_history(ax: Axes, tracks: _Tracks, scale: _Scale, cursor: float) -> None:
+    """Lines and ribbons, which are veiled after the `cursor`."""
+    times = tracks.times
+    ax.plot(times, tracks.dark, **DARK_LINE)
+    ax.plot(times, tracks.bright, color="0.2", linewidth=0.7)
+    ribbons = [_ribbon(times, np.full_like(times, scale.sink), tracks.transverse, scale)]
+    for centre, power in zip(tracks.bright.T, tracks.power.T, strict=True):
+        ribbons.append(_ribbon(times, centre, power, scale))
+    colors = [TRANSVERSE] + [BRIGHT] * (len(ribbons) - 1)
+    ax.add_collection(PolyCollection(ribbons, facecolors=colors, alpha=0.9, zorder=2.1))
+    ax.axvspan(min(cursor, times[-1]), times[-1], color="white", alpha=0.55, lw=0, zorder=2.2)
+    ax.axvline(cursor, color="black", linewidth=1, zorder=2.3)
+
+
+def _ribbon(times: Array, centre: Array, power: Array, scale: _Scale) -> Array:
+    """Its outline: forward along the lower edge, and back along the upper one."""
+    half_width = scale.span ** (RIBBON_HALF_WIDTH * power / scale.total_power)
+    lower = np.column_stack([times, centre / half_width])
+    upper = np.column_stack([times, centre * half_width])
+    outline = np.vstack([lower, upper[::-1]])
+    return outline[np.isfinite(outline[:, 1])]
+
+
+def _label_history(ax: Axes, times: Array, scale: _Scale) -> None:
+    low, high, _ = scale
+    span = scale.span
+    ax.set(xscale="log", yscale="log", xlim=times[[0, -1]], xlabel="time", ylabel="eigenvalue")
+    ax.set_ylim(scale.sink / span**0.1, high * span**0.11)  # room for the widest ribbon
+    ticks = [c for c in LogLocator(numticks=6).tick_values(low, high) if 0.9 < c / low < 1.2 * span]
+    ax.set_yticks([scale.sink, *ticks], ["0", *(f"{c:g}" for c in ticks)])
+    ax.minorticks_off()
+
+
+def _draw_powers(ax: Axes, now: Spectrum, heights: Array, scale: _Scale) -> None:
+    """A dash and a disc for each level, and last for the transverse power."""
+    areas = DISC_AREA * np.append(now.power, now.transverse) / scale.total_power
+    colors = [BRIGHT] * len(now.power) + [TRANSVERSE]
+    middle = np.zeros_like(heights)
+    ax.scatter(middle, heights, 120, GREY, marker="_", linewidths=0.9)
+    ax.scatter(middle, heights, areas, colors, edgecolors="white", linewidths=0.5)
+    ax.set(xlim=(-1, 1), xticks=[])
+    ax.spines[:].set_visible(False)
+    ax.tick_params(which="both", left=False)
+
+
+def _draw_currents(
+    ax: Axes, currents: Currents, heights: Array, scale: _Scale, time: float
+) -> None:
+    """The strongest ones, with those from the last height, the transverse one, on the left."""
+    rates = np.column_stack([currents.between, currents.from_transverse])
+    shares = time / scale.total_power * rates
+    for index in shares.argsort(None)[-MAX_ARROWS:]:
         target, source = divmod(index, len(heights))
-        if moved[target, source] > 2e-3:
-            width = 7 * min(moved.flat[index], 0.7) ** 0.5
-            start, end = heights[[source, target]]
-            side, color = (-1, TRANSVERSE) if source == len(moved) else (1, CURRENT)
-            bulge = side * min(0.6 + 0.9 * np.log(end / start) / np.log(span), 1.3)
-            corners = [(0.16 * side, start), (bulge, start), (bulge, end), (0.16 * side, end)]
-            path = Path(corners, [Path.MOVETO] + 3 * [Path.CURVE4])
-            style = {"color": color, "linewidth": width, "alpha": 0.8, "capstyle": "butt"}
-            ax.add_patch(PathPatch(path, fill=False, clip_on=False, **style))
-            ax.plot(0.16 * side, end, "<" if side > 0 else ">", color=color, ms=3 + 1.5 * width)
+        if shares[target, source] > FAINTEST_ARROW:
+            width = ARROW_WIDTH * min(shares[target, source], STRONGEST_ARROW) ** 0.5
+            side = -1 if source == len(shares) else 1
+            _draw_arrow(ax, heights[source], heights[target], side, width, scale.span)
+
+
+def _draw_arrow(ax: Axes, start: float, end: float, side: int, width: float, span: float) -> None:
+    """A curve that bulges further the further it climbs, so that the arrows nest."""
+    color = CURRENT if side > 0 else TRANSVERSE
+    near = side * ARROW_GAP
+    bulge = side * min(0.6 + 0.9 * np.log(end / start) / np.log(span), 1.3)
+    corners = [(near, start), (bulge, start), (bulge, end), (near, end)]
+    path = Path(corners, [Path.MOVETO] + 3 * [Path.CURVE4])
+    style: dict[str, Any] = {"color": color, "linewidth": width, "alpha": 0.8, "capstyle": "butt"}
+    ax.add_patch(PathPatch(path, fill=False, clip_on=False, **style))
+    ax.plot(near, end, "<" if side > 0 else ">", color=color, ms=3 + 1.5 * width)

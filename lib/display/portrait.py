@@ -11,7 +11,10 @@ from ..checks import Array
 from ..dynamics.levels.fields import OneLevel, TwoLevels
 from .style import COLORS, GREY
 
-_FILLS: dict[str, Any] = {"stable": "full", "saddle": "left", "unstable": "none"}
+GRID_POINTS = 120  # along each axis: a contour then looks smooth at the book's size
+AT_REST = 1e-12  # of the fastest rate: a slower one is round-off
+UNPHYSICAL = "0.86"  # a light grey
+FILLS: dict[str, Any] = {"stable": "full", "saddle": "left", "unstable": "none"}
 
 
 def phase_portrait(ax: Axes, system: OneLevel | TwoLevels) -> Axes:
@@ -27,33 +30,43 @@ def phase_portrait(ax: Axes, system: OneLevel | TwoLevels) -> Axes:
     corners = system.corners()
     low = corners.min(axis=0)
     high = corners.max(axis=0)
-    x, y = np.linspace(low, high, 122).T[:, 1:-1]
+    x, y = np.linspace(low, high, GRID_POINTS + 2).T[:, 1:-1]
     field = system.field(x, y[:, None])
     rates = np.ma.masked_array(field.rates, [~field.physical] * 2)
 
-    ax.set_facecolor("0.86")
-    ax.fill([], [], color="0.86", label="unphysical")
+    ax.set_facecolor(UNPHYSICAL)
+    ax.fill([], [], color=UNPHYSICAL, label="unphysical")
     (region,) = ax.fill(*corners.T, color="white", linewidth=0, zorder=0)
     _error_contours(ax, x, y, np.ma.masked_invalid(field.test_error))
     u, v = rates / np.hypot(*rates)
     stream = ax.streamplot(x, y, u, v, density=0.6, color=GREY, linewidth=0.8, arrowsize=0.9)
     stream.lines.set_clip_path(region)
-    for axis, symbol in enumerate(system.symbols):
-        style: dict[str, Any] = {"linewidth": 2.2, "linestyle": ("-", "--")[axis]}
-        edges = _edges_at_rest(system, axis)
-        label = rf"$\dot {symbol[0]}{symbol[1:]} = 0$"
-        ax.plot(*edges.T, color=COLORS[axis], label=label, **style)
-        ax.contour(x, y, rates[axis], [0], colors=COLORS[axis], linestyles=style["linestyle"])
-    points = system.fixed_points()
-    for kind, fill in _FILLS.items():
-        at = np.array([point[:2] for point in points if point.kind == kind]).reshape(-1, 2)
-        ax.plot(*at.T, "wo", markersize=8, zorder=5)
-        ax.plot(*at.T, "ko", markersize=8, zorder=5, fillstyle=fill, label=kind)
+    _nullclines(ax, system, x, y, rates)
+    _fixed_points(ax, system)
     first, second = system.symbols
     border = 0.08 * (high - low)
     xlim, ylim = zip(low - border, high + border, strict=True)
     ax.set(xlim=xlim, ylim=ylim, xlabel=f"${first}$", ylabel=f"${second}$")
     return ax
+
+
+def _nullclines(ax: Axes, system: OneLevel | TwoLevels, x: Array, y: Array, rates: Array) -> None:
+    """Where each rate vanishes, on the edges of the region and within it."""
+    for axis, symbol in enumerate(system.symbols):
+        color = COLORS[axis]
+        linestyle = ("-", "--")[axis]
+        edges = _edges_at_rest(system, axis)
+        label = rf"$\dot {symbol[0]}{symbol[1:]} = 0$"
+        ax.plot(*edges.T, color=color, label=label, linewidth=2.2, linestyle=linestyle)
+        ax.contour(x, y, rates[axis], [0], colors=color, linestyles=linestyle)
+
+
+def _fixed_points(ax: Axes, system: OneLevel | TwoLevels) -> None:
+    points = system.fixed_points()
+    for kind, fill in FILLS.items():
+        at = np.array([point[:2] for point in points if point.kind == kind]).reshape(-1, 2)
+        ax.plot(*at.T, "wo", markersize=8, zorder=5)
+        ax.plot(*at.T, "ko", markersize=8, zorder=5, fillstyle=fill, label=kind)
 
 
 def _error_contours(ax: Axes, x: Array, y: Array, error: np.ma.MaskedArray) -> None:
@@ -72,5 +85,5 @@ def _edges_at_rest(system: OneLevel | TwoLevels, axis: int) -> Array:
     end = np.roll(start, -1, axis=0)
     middle = (start + end) / 2
     rates = abs(system.field(*np.vstack([middle, start.mean(axis=0)]).T).rates[axis])
-    at_rest = rates[:-1] <= 1e-12 * rates.max()
+    at_rest = rates[:-1] <= AT_REST * rates.max()
     return np.stack([start, end, np.nan * start], axis=1)[at_rest].reshape(-1, 2)
