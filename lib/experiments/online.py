@@ -79,10 +79,7 @@ def train_online(
     precision = checks.number("precision", precision)
     pool = None if pool is None else _checked_pool(pool, n_samples, start.shape[1])
     schedule = checked_schedule(times, step, "step", _work_of_a_step(start.shape, n_samples, pool))
-    scoring_work = len(times) * _work_of_a_score(start.shape, n_samples, precision)
-    checks.within_limit(
-        "the work of scoring spectrum at these times and precision", scoring_work, MAX_WORK
-    )
+    _check_scoring_work(len(times), start.shape, n_samples, precision)
     batches = Batches(n_samples, coupling, spectrum.noise, dual=n_samples < task.least_rank)
     training_rng, scoring_rng = independent_streams(rng, 2)
 
@@ -135,10 +132,13 @@ def _work_of_a_step(shape: tuple[int, ...], n_samples: int, pool: int | None) ->
     return n_samples * (n_features + GATHER_WORK) * dimension + PYTHON_WORK
 
 
-def _work_of_a_score(shape: tuple[int, ...], n_samples: int, precision: float) -> float:
+def _check_scoring_work(
+    n_times: int, shape: tuple[int, ...], n_samples: int, precision: float
+) -> None:
     n_batches = 1 / n_samples / precision / precision  # a fit scatters by about 1/√N
     fits = max(FIRST_BATCHES, n_batches) * _work_of_a_fit(shape[0], n_samples)
-    return 2 * (fits + work_of_a_frame(shape))
+    work = 2 * n_times * (fits + work_of_a_frame(shape))
+    checks.within_limit("the work of scoring spectrum at these times and precision", work, MAX_WORK)
 
 
 def _in_own_span(feature_map: Array, signal: Array) -> tuple[Array, Array]:

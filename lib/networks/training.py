@@ -106,7 +106,7 @@ def _force(features: Array, targets: Array, training: Training) -> Array:
     """g_s = (α/N) W δ_s. The readout is at its minimum, so its own change adds nothing."""
     readout = _ridge(features, targets, training.coupling)
     residuals = targets - features @ readout
-    return np.asarray(training.coupling / training.n_samples * residuals @ readout.T, float)
+    return training.coupling / training.n_samples * residuals @ readout.T
 
 
 class _Guard:
@@ -147,9 +147,8 @@ def _ridge(features: Array, targets: Array, coupling: float) -> Array:
     dual = n_samples < n_features
     gram = features @ features.T if dual else features.T @ features
     gram.flat[:: len(gram) + 1] += n_samples / coupling
-    if dual:
-        return features.T @ np.linalg.solve(gram, targets)
-    return np.linalg.solve(gram, features.T @ targets)
+    solution = np.linalg.solve(gram, targets if dual else features.T @ targets)
+    return np.asarray(features.T @ solution if dual else solution, float)
 
 
 def _measured_scores(features: Array, pool: Pool, batches: Rows, coupling: float) -> Scores:

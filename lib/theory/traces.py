@@ -38,11 +38,16 @@ def trace_errors(spectrum: Spectrum, features: ArrayLike, coupling: ArrayLike) -
     checks.instance("spectrum", spectrum, Spectrum)
     features = checks.real("features", features)
     coupling = checks.positive("coupling", coupling, infinite=True).copy()
-    ridge = 1 / coupling[..., None]
     if features.ndim != 2 or features.shape[1] != spectrum.n_features:
         raise ValueError(f"features must be N × {spectrum.n_features:g}, not {features.shape}")
     checks.within_limit("features", features.size, MAX_DESIGN)
-    checks.within_limit("coupling × modes", ridge.size * spectrum.n_features, MAX_DESIGN)
+    checks.within_limit("coupling × modes", coupling.size * spectrum.n_features, MAX_DESIGN)
+    return _traces(spectrum, features, coupling)
+
+
+def _traces(spectrum: Spectrum, features: Array, coupling: Array) -> TraceErrors:
+    """Each trace as a sum over the eigenvalues of Ĉ, so one decomposition serves every coupling."""
+    ridge = 1 / coupling[..., None]
     c, power, columns = spectrum.learnable_modes()
     n_samples = len(features)
     features = features[:, columns]
