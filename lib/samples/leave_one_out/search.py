@@ -1,8 +1,4 @@
-"""Find the penalty with the least leave-one-out error, whatever the units of the features.
-
-The error changes only where λ is within a few decades of an eigenvalue of ZᵀZ, and it is smooth in
-ln λ. So a coarse grid over that range sees every minimum, and a finer one settles the best.
-"""
+"""Find the penalty with the least leave-one-out error, in few passes and in any units."""
 
 from contextlib import suppress
 
@@ -10,19 +6,14 @@ import numpy as np
 
 from ...checks import Array
 from .factorise import TooLittleRidge
+from .grid import ABOVE_THE_TOP, FINE_STEPS, RIVAL, around, fine_grid, minima, vertex
 from .groups import Indices
 from .regression import Regression
 from .sample_modes import OUT_OF_RANGE, SampleModes
 from .streamed import column_squares, runs_of_rows
 from .validation import Scores, Validation
 
-COARSE_STEP = np.log(10) / 2  # in ln λ
-FINE_STEPS = 4  # in a coarse one
-RIVAL = 1.05  # times the least error on the coarse grid: a minimum below this may yet win
-MOST_RIVALS = 3  # on a flat stretch, round-off makes many
-ABOVE_THE_TOP = 1e3  # λ over the largest eigenvalue: the readout has then all but vanished
-BELOW_THE_BOTTOM = 1e-5  # λ over the least: the fit is then least squares, to that accuracy
-LEAST_GAIN = 1e-7  # of the error: a last step that promises less is not worth a pass over the data
+NO_REFIT_ABOVE = 2e-6  # λ over the largest eigenvalue: the formula for groups then keeps its digits
 
 # The least penalty that is ever tried. It must hide the round-off of exact dependences, which is
 # 1e-32 of the trace, and must not hide a feature in small units.
@@ -60,27 +51,45 @@ def search(
 
 
 def _search(validation: Validation, per_output: bool) -> Scores:
-    grid = _grid(validation.modes.eigenvalues, validation.least_penalty)
-    coarse = np.arange(0, len(grid), FINE_STEPS)
-    first = coarse
-    if not validation.groups:  # a good guess saves a pass over the data
-        squares, slack = _totals(validation.modes, grid[coarse])
-        guess = (squares / slack**2).argmin()  # by generalised cross-validation
-        first = np.union1d(coarse, _around([guess], len(grid)))
-    scores = validation.scores(grid[first], per_output)
-    on_coarse = scores.output_errors[first % FINE_STEPS == 0]
-    second = np.setdiff1d(_around(_minima(on_coarse, per_output), len(grid)), first)
-    scores = _extended(scores, validation, grid[second], per_output)
-    return _extended(scores, validation, _vertex(scores), per_output)
+    grid = fine_grid(validation.modes.eigenvalues, validation.least_penalty)
+    first_pass = _first_pass_of_groups if validation.groups else _first_pass
+    scores = first_pass(validation, grid, per_output)
+    on_coarse = scores.output_errors[np.isin(scores.penalty, grid[::FINE_STEPS])]
+    fine = around(minima(on_coarse, per_output), grid)
+    scores = _extended(scores, validation, np.setdiff1d(fine, scores.penalty), per_output)
+    return _extended(scores, validation, vertex(scores), per_output)
+
+
+def _first_pass(validation: Validation, grid: Array, per_output: bool) -> Scores:
+    """The coarse grid, and the fine one where generalised cross-validation expects the best."""
+    coarse = grid[::FINE_STEPS]
+    squares, slack = _totals(validation.modes, coarse)
+    expected = around([(squares / slack**2).argmin()], grid)
+    return validation.scores(np.union1d(coarse, expected)[::-1], per_output)
+
+
+def _first_pass_of_groups(validation: Validation, grid: Array, per_output: bool) -> Scores:
+    """The coarse grid, without the end that may need refits if there is no sign of a gain in it."""
+    coarse = grid[::FINE_STEPS]
+    needs_no_refit = coarse >= NO_REFIT_ABOVE * grid[0] / ABOVE_THE_TOP
+    scores = validation.scores(coarse[needs_no_refit], per_output)
+    is_past_the_best = scores.loo_error[-1] > RIVAL * scores.loo_error.min()
+    can_tell = not (per_output or validation.modes.interpolate)
+    if is_past_the_best and can_tell and not _gains_below(validation, scores, grid[-1]):
+        return scores
+    return _extended(scores, validation, coarse[~needs_no_refit], per_output)
 
 
 def _gains_below(validation: Validation, scores: Scores, lowest: float) -> bool:
     """Whether a penalty below those tried would do better, by Mallows's Cp = Σδ² + 2σ²Σh."""
     modes = validation.modes
     error = scores.loo_error.min()
-    penalty = np.r_[scores.penalty, _grid(modes.eigenvalues, lowest)]
+    penalty = np.r_[scores.penalty, fine_grid(modes.eigenvalues, lowest)]
     squares, slack = _totals(modes, penalty)
-    predicted = (squares - 2 * error * slack) / len(validation.regression.weights)
+    noise = error
+    if modes.free_share.any():  # least squares then shows how much of the error is noise
+        noise = min(error, (modes.misfit**2).mean(axis=1).sum() / modes.free_share.sum())
+    predicted = (squares - 2 * noise * slack) / len(validation.regression.weights)
     tried = penalty >= scores.penalty.min()
     return predicted[tried].min() - predicted.min() > HIDDEN_GAIN * error
 
@@ -97,50 +106,12 @@ def _least_penalties(regression: Regression) -> list[float]:
     return [max(least, np.finfo(float).tiny), *(share * trace for share in OF_THE_TRACE_WHEN_LARGE)]
 
 
-def _grid(eigenvalues: Array, least_penalty: float) -> Array:
-    """The fine grid, from the largest penalty down. It starts and ends on the coarse one."""
-    if not eigenvalues.size:  # there is nothing to fit
-        return np.array([least_penalty])
-    high = np.log(ABOVE_THE_TOP * eigenvalues.max())
-    low = np.log(max(BELOW_THE_BOTTOM * eigenvalues.min(), least_penalty))
-    n_coarse_steps = max(int((high - low) / COARSE_STEP), 0)
-    return np.exp(high - COARSE_STEP * np.arange(FINE_STEPS * n_coarse_steps + 1) / FINE_STEPS)
-
-
 def _totals(modes: SampleModes, penalty: Array) -> tuple[Array, Array]:
     """Σδ², as a mean over the outputs, and Σ(1 − h), with no pass over the features."""
     resolvent = penalty[:, None] / (penalty[:, None] + modes.eigenvalues)
     misfit = modes.misfit.ravel("K")
     squares = misfit @ misfit + resolvent**2 @ np.vecdot(modes.projections, modes.projections)
     return squares / modes.misfit.shape[1], modes.free_share.sum() + resolvent.sum(axis=1)
-
-
-def _minima(output_errors: Array, per_output: bool) -> list[np.intp]:
-    """On the coarse grid: each minimum that may be the best, and each output's best."""
-    errors = output_errors.mean(axis=1)
-    is_minimum = (errors[1:-1] < errors[:-2]) & (errors[1:-1] < errors[2:])
-    rivals = 1 + np.flatnonzero(is_minimum & (errors[1:-1] < RIVAL * errors.min()))
-    minima = [errors.argmin(), *sorted(rivals, key=errors.item)[:MOST_RIVALS]]
-    return [*minima, *output_errors.argmin(axis=0)] if per_output else minima
-
-
-def _around(coarse_places: list[np.intp], length: int) -> Indices:
-    """The places on the fine grid between the neighbours of these."""
-    places = np.add.outer(FINE_STEPS * np.array(coarse_places), range(1 - FINE_STEPS, FINE_STEPS))
-    return places[(places >= 0) & (places < length)]
-
-
-def _vertex(scores: Scores) -> Array:
-    """The minimum of the parabola through the best penalty and its neighbours, if there is one."""
-    best = int(scores.loo_error.argmin())
-    if not 0 < best < len(scores.penalty) - 1:
-        return np.empty(0)
-    before, least, after = scores.loo_error[best - 1 : best + 2]
-    shift = (before - after) / (2 * (before - 2 * least + after))  # in fine steps
-    gain = shift * (before - after) / 4
-    if not (abs(shift) < 1 and gain > LEAST_GAIN * least):
-        return np.empty(0)
-    return scores.penalty[[best]] * np.exp(-shift * COARSE_STEP / FINE_STEPS)
 
 
 def _extended(scores: Scores, validation: Validation, penalty: Array, per_output: bool) -> Scores:

@@ -79,3 +79,23 @@ def test_similar_rows_no_longer_give_their_subject_away():
 def test_bad_groups_are_named(groups):
     with pytest.raises(ValueError, match="groups"):
         lib.leave_one_out([1, 2, 4], [1, 0, 2], groups=groups)
+
+
+def test_rare_features_cost_the_search_no_refit(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = np.c_[rng.standard_normal((300, 100)), np.eye(300)[:, :20]]
+    y = x[:, :100].sum(axis=1) + 10 * rng.standard_normal(300)
+    groups = np.arange(300) % 30
+    dense = lib.leave_one_out(x, y, np.geomspace(1e-4, 1e12, 161), groups=groups)
+    monkeypatch.delattr("lib.samples.leave_one_out.groups.Groups._refit")
+    assert lib.leave_one_out(x, y, groups=groups).best_error < 1.0001 * dense.best_error
+
+
+@pytest.mark.parametrize("n_small", [1, 110])
+def test_the_search_goes_on_past_a_first_minimum_to_features_in_small_units(n_small):
+    rng = np.random.default_rng(0)
+    x, small = rng.standard_normal((200, 40)), rng.standard_normal((200, n_small))
+    y = 0.1 * x.sum(axis=1) + 2 * small.sum(axis=1) / n_small**0.5 + 0.1 * rng.standard_normal(200)
+    x, groups = np.c_[x, 1e-6 * small], np.arange(200) % 20
+    least_squares = lib.leave_one_out(x, y, np.inf, groups=groups).best_error
+    assert lib.leave_one_out(x, y, groups=groups).best_error < 1.001 * least_squares < 0.1
