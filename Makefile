@@ -27,7 +27,7 @@ refresh: $(READY)
 
 # TOPICS="ridge density" prints only those tables.
 bench: $(READY)
-	$(BIN)/pip install --quiet --constraint requirements.txt freealg==0.12.2
+	$(BIN)/pip install --quiet --constraint requirements.txt freealg==0.12.2 fastridge==1.2.0 himalaya==0.4.11
 	$(BIN)/python -m tests.benchmarks $(TOPICS)
 
 # What the tests on PyTorch and on a dask cluster need. PEER_OPTIONS goes to pip.

@@ -86,7 +86,8 @@ class Monitor:
         """Add a checkpoint, and return it.
 
         Args:
-            features: shape (N, M), with the smaller of the two at most 10,000.
+            features: shape (N, M), with the smaller of the two at most 10,000. Large, tall ones
+                are read a few rows at a time, so they may be a memory map.
             targets: shape (N,) or (N, outputs), or N labels.
             time: a step or an epoch. By default the checkpoints are counted from zero.
         """

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 import lib
-from tests.benchmarks.timing import Row, alone, best_times, duration, peak_bytes, race, verdict
+from tests.benchmarks.timing import Row, alone, best_times, duration, peak_bytes, verdict
 from tests.samples.leave_one_out.exact_refits import refits
 
 COUPLINGS = np.geomspace(1e-2, 1e4, 100)
@@ -65,15 +65,6 @@ def accuracy():
     return Row(job, f"{error:.0e}", f"RidgeCV, {peer:.0e}", target=target)
 
 
-def default_search(n, m):
-    """With an intercept and no coupling, beside the peer on as many penalties as were tried."""
-    x, y = problem(n, m)
-    ours = partial(lib.leave_one_out, x, y)
-    peer = partial(RidgeCV(ours().penalty).fit, x, y)
-    np.testing.assert_allclose(ours().best_error, -peer().best_score_, 1e-6)
-    return race(f"the default search, {n:,}×{m:,}", ours, "RidgeCV on the same path", peer, 2)
-
-
 def groups(n, m, size):
     x, y = problem(n, m)
     labels = np.random.default_rng(1).permutation(n) // size
@@ -88,11 +79,9 @@ def groups(n, m, size):
 
 def rows():
     yield accuracy()
-    for shape in (3000, 300), (500, 3000), (50_000, 20):
-        yield default_search(*shape)
-    for shape in (2000, 200, 10), (400, 1000, 5), (20_000, 50, 2000):
+    for shape in (2000, 200, 10), (400, 1000, 5), (20_000, 50, 2000), (5000, 500, 1000):
         yield groups(*shape)
-    for n, m in (400, 2500), (1000, 1000), (2000, 2000), (2000, 200), (20_000, 1000):
+    for n, m in (400, 2500), (1000, 1000), (2000, 200), (20_000, 1000):
         (x, y), name = problem(n, m), f"{n:,}×{m:,}"
         # On the largest, the mode "eigen" takes minutes. At 2,000×200 it is already the slower.
         modes = ["svd"] if n > 2000 else ["eigen", "svd"]

@@ -6,6 +6,7 @@ import numpy as np
 from fastridge import RidgeEM, RidgeLOOCV
 from himalaya.kernel_ridge import KernelRidgeCV
 from himalaya.ridge import RidgeCV as HimalayaRidgeCV
+from scipy.linalg import lapack
 from sklearn.linear_model import RidgeCV
 
 import lib
@@ -70,6 +71,38 @@ def race_all(job, x, y, coupling, rivals):
     )
 
 
+def by_tridiagonal_form(x, y, penalties):
+    """A route with no `eigh`, for wide data: XXᵀ = QTQᵀ, and T + λ = LDLᵀ for each penalty.
+
+    It has no intercept, checks or refinement, so the library's would be slower.
+    """
+    n = len(x)
+    packed, diagonal, beside, tau, _ = lapack.dsytrd((x @ x.T).T, lower=1, lwork=64 * n)
+    q = np.eye(n, order="F")
+    q[1:, 1:] = lapack.dorgqr(packed[1:, :-1], tau, lwork=64 * n)[0]
+    factors = [lapack.dpttrf(diagonal + penalty, beside)[:2] for penalty in penalties]
+    projections = q.T @ y
+    dual = np.array([lapack.dpttrs(*pair, projections)[0] for pair in factors]) @ q.T
+    pivots, lower = map(np.array, zip(*factors, strict=True))
+    row = np.tile(q[:, 0], (len(penalties), 1))  # of L⁻¹Qᵀ
+    inverse_diagonal = row**2 / pivots[:, :1]
+    for k in range(1, n):
+        row *= -lower[:, k - 1, None]
+        row += q[:, k]
+        inverse_diagonal += row**2 / pivots[:, k, None]
+    return ((dual / inverse_diagonal) ** 2).mean(axis=1)
+
+
+def race_tridiagonal(n, m):
+    x, y = problem(n, m)
+    ours = partial(lib.leave_one_out, x, y, COUPLINGS, intercept=False)
+    other = partial(by_tridiagonal_form, x, y, n / COUPLINGS)
+    np.testing.assert_allclose(ours().loo_error, other(), 1e-6)
+    mine, theirs, peer = best_times(ours, other, partial(RidgeCV(n / COUPLINGS).fit, x, y))
+    beside = f"a bare tridiagonal route, {duration(theirs)}; RidgeCV, {duration(peer)}"
+    return Row(f"20 couplings, {n:,}×{m:,}", duration(mine), beside, f"route: {peer / theirs:.1f}×")
+
+
 def rows():
     for n, m, n_outputs in SHAPES:
         x, y = problem(n, m, n_outputs)
@@ -77,3 +110,5 @@ def rows():
         yield race_all(f"20 couplings, {name}", x, y, COUPLINGS, {})
         # The peers get the penalties that the search tried. EM needs none.
         yield race_all(f"search, {name}", x, y, None, {"fastridge's EM": RidgeEM(normalize=False)})
+    for shape in (1000, 1000), (2000, 2000), (500, 3000):
+        yield race_tridiagonal(*shape)

@@ -132,6 +132,10 @@ def leave_one_out(
     digits counts as exact. The result keeps a factorisation, about the size of the features, from
     which it works out `residuals` and `leverages` when they are read.
 
+    Tall features of over 50 million numbers are not copied. They are read a few rows at a time, as
+    they are stored, so they may be float32 or a memory map. Keep them unchanged for as long as you
+    may want those two arrays.
+
     Args:
         features: shape (N, M), the smaller at most 10,000, or 5,000 where the ridge is so
             small that the fit rests on exact dependences.

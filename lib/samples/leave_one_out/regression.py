@@ -58,6 +58,10 @@ class Regression:
         size = len(self.root_weights) * self.features.shape[1]
         return self.may_stream and self.is_tall and size > MOST_HELD
 
+    @property
+    def is_too_large_to_copy(self) -> bool:
+        return self.features.size > MOST_HELD
+
     @cached_property
     def z(self) -> Matrix:
         z = self._weighted_rows(self.features, self.feature_centre)

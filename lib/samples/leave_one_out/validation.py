@@ -127,17 +127,17 @@ class Validation:
         self.classes = False
         if self.groups:
             self.groups.refits.clear()
-        if regression.is_streamed:  # too large to copy
-            self.regression = replace(regression, targets=regression.targets.copy())
-            self.checksum = checksum(regression.features)
-        elif self.groups or not regression.weights.all():
-            features = regression.features.copy()
-            targets = regression.targets.copy()
-            self.regression = replace(regression, features=features, targets=targets)
-        else:
+        features = regression.features
+        if regression.weights.all() and not (self.groups or regression.is_streamed):
             nothing = np.empty((0, 0))
             self.regression = replace(regression, features=nothing, targets=nothing)
             self.modes = self.modes._replace(to_readout=())
+            return
+        if regression.is_too_large_to_copy:
+            self.checksum = checksum(features)
+        else:
+            features = features.copy()
+        self.regression = replace(regression, features=features, targets=regression.targets.copy())
 
     def check_unchanged(self) -> None:
         """Refuse to read again features that were not copied, if they have been overwritten."""

@@ -168,6 +168,7 @@ def test_a_file_is_read_in_far_less_memory_than_it_fills(tmp_path, monkeypatch):
     y = x[:, 0] + rng.standard_normal(len(x))
     for job in (
         lambda: lib.leave_one_out(x, y).predict(x),
+        lambda: lib.leave_one_out(x, y, weights=np.arange(len(x)) < 1000),
         lambda: lib.Monitor().record(x, y),
         lambda: LeaveOneOutRidge().fit(x, y).predict(x),
     ):
