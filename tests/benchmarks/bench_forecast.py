@@ -126,6 +126,7 @@ def rows():
     weak = real_cases(tanh_digits(3600), targets[:2], rng, np.array([1e7]))
     yield summary("hard: 3,600 tanh units, near the peak with almost no ridge", over_truth(weak))
     yield summary("hard: the six spectra with no noise", over_truth(synthetic_cases([0.0], rng)))
+    yield summary("hard: the same with a noise of 0.3%", over_truth(synthetic_cases([0.003], rng)))
 
     x, y, coupling = np.maximum(pixels @ rng.standard_normal((784, 1000)), 0), targets[0], 0.1
     order = rng.permutation(len(x))

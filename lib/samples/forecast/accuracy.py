@@ -18,7 +18,7 @@ import numpy as np
 from ...checks import Array
 from ...numerics.blocks import blockwise
 from ...theory.fixed_point import missed_and_learned
-from .errors import BAND_SPREADS, Band, Plausible, band_of, best_couplings, plausible_errors
+from .errors import BAND_SPREADS, Band, Plausible, band_of, plausible_errors
 from .estimate import Estimate
 
 SOFTNESS = 0.15  # of the scatter: a row whose lead is this small counts as partly right
@@ -30,6 +30,7 @@ SHAPE_ERROR = 0.12  # in ln(response/scatter), for each factor e between the err
 MAX_SHAPE_DISTANCE = 3.0  # in such factors; only all but exact predictions differ by more
 MAX_ANCHOR = 1.5  # a larger factor comes from predictions that are exact, or no better than chance
 CONVINCING_SCORE = 2.5  # standard errors of the pilot's response, at which half of it is trusted
+MAX_LEAD = 300.0  # in units of the softness, so that two exponentials have a finite product
 LEAST_VARIANCE = 1e-20  # of the scatter, for one-hot targets
 
 
@@ -43,6 +44,13 @@ class _Shape(NamedTuple):
     separation: float  # the response over the scatter's size
 
 
+class _Softened(NamedTuple):
+    """exp(output/SOFTNESS), over that of the leading rival. The first axis is the outputs' own."""
+
+    own: Array
+    rivals: Array
+
+
 def accuracy_band(estimate: Estimate, plausible: Plausible) -> Band:
     """The accuracy at each point, in doubt by the spectrum, the shape and the pilot's rows."""
     shape = _shape(estimate)
@@ -52,9 +60,10 @@ def accuracy_band(estimate: Estimate, plausible: Plausible) -> Band:
     distance = np.log(_rescaled_error(shape, shape.separation) / error)
     drift = BAND_SPREADS * SHAPE_ERROR * np.clip(distance, -MAX_SHAPE_DISTANCE, MAX_SHAPE_DISTANCE)
     tried = np.array([*separation, separation.best * np.exp(drift)])
-    (accuracies,) = blockwise(partial(_accuracy, shape), shape.classes.size, tried, size[0])
-    best, low, _, drifted = _as_far_as_shown(shape, accuracies)
-    high = accuracies[2]  # a signal that the pilot does not show may yet be there
+    best, low, high, drifted = _accuracy(shape, tried, size[0])
+    best = _as_far_as_shown(shape, best)
+    low = _as_far_as_shown(shape, low)  # not `high`: a signal that is not shown may yet be there
+    drifted = _as_far_as_shown(shape, drifted)
 
     weight = np.maximum(COUNTING_WEIGHT, error)  # one, at chance
     by_counting = weight * _counting_doubt(best, estimate.pilot.n_rows)
@@ -69,9 +78,9 @@ def _anchor(estimate: Estimate, shape: _Shape) -> float:
 
     They differ where the fit smooths a sharp spectrum, and part of that fades as N grows.
     """
-    most_probable = estimate._replace(spectra=estimate.spectra[:1])
+    most_probable = estimate._replace(families=[estimate.spectra[:1]])
     n_rows = np.array([estimate.pilot.n_rows], float)
-    at_pilot = plausible_errors(most_probable, n_rows, best_couplings(estimate, n_rows))
+    at_pilot = plausible_errors(most_probable, n_rows, None)
     response, size = _response_and_scatter(most_probable, shape, at_pilot)
     factor = shape.separation * size.item() / response.item() if response.any() else 1.0
     return float(np.sqrt(np.clip(factor, 1 / MAX_ANCHOR, MAX_ANCHOR)))
@@ -135,12 +144,13 @@ def _response_and_scatter(
     return response, np.sqrt(np.maximum(variance, LEAST_VARIANCE))
 
 
-def _accuracy(shape: _Shape, separation: Array, size: Array) -> tuple[Array]:
+def _accuracy(shape: _Shape, separation: Array, size: Array) -> Array:
     """The geometric mean of two error rates, which are the same up to the pilot's separation."""
-    within_pilot = np.minimum(separation, shape.separation)
-    fall = _rescaled_error(shape, separation) / _rescaled_error(shape, within_pilot)
-    by_power_law = _error_rate(shape, within_pilot, size) * fall**RATE_EXPONENT
-    return (1 - np.sqrt(by_power_law * _error_rate(shape, separation, size)),)
+    by_counting = _error_rate(shape, separation, size)
+    fall = _rescaled_error(shape, separation) / _rescaled_error(shape, shape.separation)
+    from_pilot = _error_rate(shape, np.array(shape.separation), size) * fall**RATE_EXPONENT
+    by_power_law = np.where(separation > shape.separation, from_pilot, by_counting)
+    return 1 - np.sqrt(by_power_law * by_counting)
 
 
 def _rescaled_error(shape: _Shape, separation: Array | float) -> Array:
@@ -149,10 +159,33 @@ def _rescaled_error(shape: _Shape, separation: Array | float) -> Array:
 
 
 def _error_rate(shape: _Shape, separation: Array, size: Array) -> Array:
-    """The share of the pilot's rows whose own class trails. Outputs are in units of the scatter."""
-    from scipy.special import softmax
+    """The mean share that a softmax of base/size + separation × (Y − Ȳ) + scatter gives wrongly.
 
-    outputs = shape.base / size[:, None, None] + separation[:, None, None] * shape.classes
-    outputs += shape.scatter
-    is_other = shape.classes < 0
-    return (softmax(outputs / SOFTNESS, axis=2) * is_other).sum(axis=2).mean(axis=1)
+    Within a class, an output is a term for the point plus a term for the row. So its exponential is
+    a product, and the sum over the rival classes is a product of matrices.
+    """
+    labels = shape.classes.argmax(axis=1)
+    wrong = np.zeros(np.broadcast_shapes(separation.shape, size.shape))
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        by_row = _softened(shape.scatter[rows], label)
+        count = partial(_count_wrong, shape.base, shape.classes[rows[0]], by_row)
+        wrong += blockwise(count, len(rows) + len(shape.base), separation, size)[0]
+    return wrong / len(labels)
+
+
+def _count_wrong(
+    base: Array, target: Array, by_row: _Softened, separation: Array, size: Array
+) -> tuple[Array]:
+    """The sum of that share over the rows of one class, whose Y − Ȳ is `target`."""
+    by_point = _softened(base / size[:, None] + np.outer(separation, target), target.argmax())
+    rivals = by_point.rivals @ by_row.rivals.T
+    own = np.outer(by_point.own, by_row.own)
+    return ((rivals / (rivals + own)).sum(axis=1),)
+
+
+def _softened(outputs: Array, label: np.intp) -> _Softened:
+    rivals = np.delete(outputs, label, axis=1)
+    leader = rivals.max(axis=1)
+    lead = np.clip((outputs[:, label] - leader) / SOFTNESS, -MAX_LEAD, MAX_LEAD)
+    return _Softened(np.exp(lead), np.exp((rivals - leader[:, None]) / SOFTNESS))

@@ -10,6 +10,7 @@ from ... import checks
 from ...checks import Array, Seed
 from ...numerics.progress import progress
 from ...records import Record
+from .errors import Band
 from .forecast import Forecast, forecast
 
 # The sizes that are searched for a goal, 15 to a decade.
@@ -41,29 +42,20 @@ class SamplesNeeded(Record):
     columns = "goal", "n_samples", "low", "high"
 
 
-class Comparison(Record):
-    """Forecasts at one size for several sets of features, in arrays with an entry for each.
+class Comparison(Forecast):
+    """A `Forecast` at one size whose arrays have an entry for each set of features.
 
     Attributes:
         best: the name of the set with the least test error, or with classes the highest accuracy.
         name: each set's name, the best first.
         contender: whether the set's band reaches the best one's forecast. If more than one does,
             the pilot leaves the choice open.
-        n_samples: the budget. It and the remaining fields are those of `Forecast`.
+        pilot_size: that of the best set.
     """
 
     best: str
     name: NDArray[np.str_]
     contender: NDArray[np.bool_]
-    n_samples: Array
-    coupling: Array
-    penalty: Array
-    test_error: Array
-    low: Array
-    high: Array
-    accuracy: Array
-    accuracy_low: Array
-    accuracy_high: Array
 
     columns = "name", "contender", *Forecast.columns
 
@@ -92,13 +84,18 @@ def samples_needed(
     curve = forecast(
         features, targets, SEARCHED_SIZES, intercept=intercept, classes=classes, rng=rng
     )
-    if classes:
-        band = curve.accuracy, curve.accuracy_low, curve.accuracy_high
-    else:
-        band = curve.test_error, curve.low, curve.high
-    target = 1 - goal if classes else goal
-    sizes = (_first_size(loss, target) for loss in _losses(curve, classes))
-    return SamplesNeeded(goal, *sizes, *(float(values[-1]) for values in band))  # type: ignore[arg-type]
+    loss = _loss(curve, classes)
+    allowed = 1 - goal if classes else goal
+    limit = _score(curve, classes)
+    return SamplesNeeded(
+        goal=goal,
+        n_samples=_first_size(loss.best, allowed),
+        low=_first_size(loss.low, allowed),
+        high=_first_size(loss.high, allowed),
+        limit=float(limit.best[-1]),
+        limit_low=float(limit.low[-1]),
+        limit_high=float(limit.high[-1]),
+    )
 
 
 def compare_features(
@@ -133,20 +130,32 @@ def compare_features(
         except (TypeError, ValueError) as error:
             raise type(error)(f"with {name!r} of candidates: {error}") from error
         forecasts.append(ahead)
-    loss, hopeful, _ = np.transpose([_losses(ahead, classes) for ahead in forecasts])
-    order = np.argsort(loss, kind="stable")
+    loss = Band(*np.transpose([_loss(ahead, classes) for ahead in forecasts]))
+    order = np.argsort(loss.best, kind="stable")
     names = np.array([str(name) for name in candidates])[order]
-    fields = {
+    columns = {
         key: np.array([getattr(forecasts[i], key) for i in order]) for key in Forecast.columns
     }
-    return Comparison(str(names[0]), names, hopeful[order] <= loss.min(), **fields)
+    return Comparison(
+        best=str(names[0]),
+        name=names,
+        contender=loss.low[order] <= loss.best.min(),
+        pilot_size=forecasts[order[0]].pilot_size,
+        **columns,
+    )
 
 
-def _losses(ahead: Forecast, classes: bool) -> tuple[Array, Array, Array]:
-    """What is to be made small: its forecast, then the hopeful and the other end of its band."""
+def _score(ahead: Forecast, classes: bool) -> Band:
+    """What a goal is set for: the accuracy, or else the test error."""
     if classes:
-        return 1 - ahead.accuracy, 1 - ahead.accuracy_high, 1 - ahead.accuracy_low
-    return ahead.test_error, ahead.low, ahead.high
+        return Band(ahead.accuracy, ahead.accuracy_low, ahead.accuracy_high)
+    return Band(ahead.test_error, ahead.low, ahead.high)
+
+
+def _loss(ahead: Forecast, classes: bool) -> Band:
+    """What is to be made small. The low end of its band is the hopeful one."""
+    score = _score(ahead, classes)
+    return Band(1 - score.best, 1 - score.high, 1 - score.low) if classes else score
 
 
 def _first_size(loss: Array, target: Array) -> Array:

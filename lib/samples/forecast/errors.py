@@ -7,9 +7,11 @@ import numpy as np
 from ...checks import Array
 from ...theory.best_coupling import best_couplings_of
 from ...theory.errors import mean_field
-from ...theory.norms import norm_distribution, solve_unequal_norms
+from ...theory.modes import Modes
+from ...theory.norms import Norms, norm_distribution, solve_unequal_norms
 from .estimate import Estimate
 from .pilot import Pilot
+from .spectra import Family
 
 # The quantiles of the draws that end a 90% band. Between 5% and 95% of a hundred draws there lies
 # only 88%, and a pilot is more often too hopeful than not, so the upper end is further out.
@@ -25,6 +27,7 @@ LEAST_REST = 1e-4  # of a column's largest square: the others' squares are not r
 class Plausible(NamedTuple):
     """Arrays of shape (spectra, points). The most probable spectrum is the first."""
 
+    coupling: Array
     test_error: Array
     effective_coupling: Array
 
@@ -35,32 +38,39 @@ class Band(NamedTuple):
     high: Array
 
 
-def best_couplings(estimate: Estimate, n_samples: Array) -> Array:
-    """The best coupling for the most probable spectrum, at a vector of sizes."""
-    modes = estimate.spectra[0]
-    if not modes.rank:
-        return np.ones_like(n_samples)  # any will do
-    n_free = n_samples - estimate.pilot.intercept
-    coupling = best_couplings_of(modes, n_free)
-    # Unequal norms act as a stronger ridge. A coupling that is larger by as much undoes that.
+def plausible_errors(estimate: Estimate, n_samples: Array, coupling: Array | None) -> Plausible:
+    """The errors at a vector of sizes. With no coupling given, each family has its own best."""
     norms = norm_distribution(estimate.readings.squared_norms)
-    ridge_factor = solve_unequal_norms(modes, n_free, 1 / coupling, norms).ridge_factor
-    return coupling * ridge_factor * n_samples / n_free
-
-
-def plausible_errors(estimate: Estimate, n_samples: Array, coupling: Array) -> Plausible:
-    """An intercept uses up one sample, at the same penalty, and adds a variance of E/N.
-
-    Unequal norms are slow to solve for, so all spectra share the first one's correction.
-    """
+    # An intercept uses up one sample, at the same penalty, and adds a variance of E/N.
     n_free = n_samples - estimate.pilot.intercept
-    coupling = coupling * (n_free / n_samples)
-    equal = [mean_field(modes, n_free, coupling) for modes in estimate.spectra]
-    norms = norm_distribution(estimate.readings.squared_norms)
-    unequal = mean_field(estimate.spectra[0], n_free, coupling, norms)
+    free_share = n_free / n_samples
+    given = None if coupling is None else coupling * free_share
+    parts = [_family_errors(family, norms, n_free, given) for family in estimate.families]
+    joined = Plausible(*map(np.concatenate, zip(*parts, strict=True)))
+    return joined._replace(
+        coupling=joined.coupling / free_share, test_error=joined.test_error / free_share
+    )
+
+
+def _family_errors(
+    family: Family, norms: Norms, n_samples: Array, coupling: Array | None
+) -> Plausible:
+    """Unequal norms are slow to solve for, so all spectra share the first one's correction."""
+    if coupling is None:
+        coupling = _best_couplings(family[0], norms, n_samples)
+    equal = [mean_field(modes, n_samples, coupling) for modes in family]
+    unequal = mean_field(family[0], n_samples, coupling, norms)
     test_error = _rescaled([one.test_error for one in equal], unequal.test_error)
     effective = _rescaled([one.effective_coupling for one in equal], unequal.effective_coupling)
-    return Plausible(test_error * n_samples / n_free, effective)
+    return Plausible(np.broadcast_to(coupling, test_error.shape), test_error, effective)
+
+
+def _best_couplings(modes: Modes, norms: Norms, n_samples: Array) -> Array:
+    """Unequal norms act as a stronger ridge. A coupling that is larger by as much undoes that."""
+    if not modes.rank:
+        return np.ones_like(n_samples)  # any will do
+    coupling = best_couplings_of(modes, n_samples)
+    return coupling * solve_unequal_norms(modes, n_samples, 1 / coupling, norms).ridge_factor
 
 
 def _rescaled(values: list[Array], first: Array) -> Array:
@@ -89,9 +99,9 @@ def error_band(estimate: Estimate, plausible: Plausible, n_samples: Array) -> Ba
 
 def _moved_out(end: Array, best: Array, doubt: Array | float) -> Array:
     """An end of a band, once an independent doubt is added to its logarithm in quadrature."""
-    with np.errstate(invalid="ignore"):  # at the peak all are infinite
+    with np.errstate(all="ignore"):  # an error is infinite at the peak, and may be zero beyond it
         moved = best * np.exp(np.sign(doubt) * np.hypot(np.log(end / best), doubt))
-    return np.where(np.isfinite(best), moved, end)
+    return np.where(np.isfinite(moved), moved, end)
 
 
 def _worst_row_share(residuals: Array) -> float:

@@ -1,6 +1,7 @@
 """The test error, and the accuracy, that another number of samples would give."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from ...checks import Array, Seed
 from ...dataset import dataset_to_factorise
 from ...records import Record
 from .accuracy import accuracy_band
-from .errors import best_couplings, error_band, plausible_errors
+from .errors import Band, error_band, plausible_errors
 from .estimate import Estimate, estimate_from
 
 MAX_FORECASTS = 10_000
@@ -44,7 +45,7 @@ class Forecast(Record):
     accuracy_high: Array
     pilot_size: int
 
-    columns = (
+    columns: ClassVar[tuple[str, ...]] = (
         *("n_samples", "coupling", "penalty", "test_error", "low", "high"),
         *("accuracy", "accuracy_low", "accuracy_high"),
     )
@@ -66,8 +67,9 @@ def forecast(
     like those of the pilot. The forecast is `ridge_theory` on the fit of `estimate_spectrum`, with
     the unequal norms that the pilot shows. The band spans the spectra that the pilot leaves
     plausible, and reaches higher if it shows heavy tails or rare features. It is a band for the
-    mean over training sets: near the interpolation peak a single one scatters more. The model
-    always has a floor, so targets with none are forecast too high, with a band that reaches down.
+    mean over training sets: near the interpolation peak a single one scatters more. Where the
+    pilot cannot tell whether the error has a floor, the forecast keeps one and the band spans both
+    cases, each at its own best coupling if none is given.
 
     Args:
         features: the pilot, as for `estimate_spectrum`.
@@ -109,27 +111,33 @@ def forecast_from(
     pilot = estimate.pilot
     unit = pilot.feature_unit or 1.0
     sizes = n_samples.ravel()
+    plausible = plausible_errors(estimate, sizes, _in_pilot_units(coupling, unit))
     if coupling is None:
-        coupling = best_couplings(estimate, sizes).reshape(n_samples.shape) / unit
+        coupling = plausible.coupling[0].reshape(n_samples.shape) / unit
     with np.errstate(over="ignore"):
-        scaled_coupling = np.maximum(coupling.ravel() * unit, LEAST_COUPLING)
         penalty = n_samples / coupling
 
-    plausible = plausible_errors(estimate, sizes, scaled_coupling)
     errors = np.array(error_band(estimate, plausible, sizes))
     errors = errors * pilot.target_unit if pilot.target_unit else np.zeros_like(errors)
     accuracies = accuracy_band(estimate, plausible) if classes else np.full_like(errors, np.nan)
-    best, low, high = errors.reshape(3, *n_samples.shape)
-    accuracy, accuracy_low, accuracy_high = np.reshape(accuracies, (3, *n_samples.shape))
+    error = Band(*np.reshape(errors, (3, *n_samples.shape)))
+    accuracy = Band(*np.reshape(accuracies, (3, *n_samples.shape)))
     return Forecast(
         n_samples=n_samples,
         coupling=coupling,
         penalty=penalty,
-        test_error=best,
-        low=low,
-        high=high,
-        accuracy=accuracy,
-        accuracy_low=accuracy_low,
-        accuracy_high=accuracy_high,
+        test_error=error.best,
+        low=error.low,
+        high=error.high,
+        accuracy=accuracy.best,
+        accuracy_low=accuracy.low,
+        accuracy_high=accuracy.high,
         pilot_size=pilot.n_rows,
     )
+
+
+def _in_pilot_units(coupling: Array | None, unit: float) -> Array | None:
+    if coupling is None:
+        return None
+    with np.errstate(over="ignore"):
+        return np.maximum(coupling.ravel() * unit, LEAST_COUPLING)

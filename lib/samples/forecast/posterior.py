@@ -30,6 +30,11 @@ START_MISS = 0.1  # in the logarithms: how closely the first weights follow the 
 ADDED_VARIANCE = 1e-10  # relative; keeps a covariance positive under round-off
 
 
+class Posterior(NamedTuple):
+    numbers: Array  # the most probable, in a row, then a row for each draw
+    log_evidence: float  # ln P(readings) under this model and prior, up to a constant
+
+
 class _State(NamedTuple):
     """Each field has a first axis over the fits."""
 
@@ -41,8 +46,8 @@ class _State(NamedTuple):
 
 def fit_posterior(
     model: Model, curve: Curve, prior: Prior, rng: np.random.Generator | None
-) -> Array:
-    """The most probable numbers, in a row. With an `rng`, a row more for each draw."""
+) -> Posterior:
+    """The most probable numbers, and with an `rng` the draws too."""
     covariance = curve.covariance + ADDED_VARIANCE * np.diag(curve.covariance.diagonal())
     whiten = np.linalg.inv(np.linalg.cholesky(covariance))
     reading_shifts = _shifts(len(curve.values), rng)
@@ -64,14 +69,17 @@ def fit_posterior(
         step *= (stride[fits] / np.maximum(1, length / LONGEST_FIT_STEP))[:, None]
         trial = state_at(state.weights[fits] + step, fits)
         saving = state.cost[fits] - trial.cost
+        is_better = saving > 0
         for kept, tried in zip(state, trial, strict=True):
-            kept[fits[saving > 0]] = tried[saving > 0]
-        change = np.where(saving > 0, STRIDE_AFTER_SAVING, STRIDE_AFTER_FAILURE)
+            kept[fits[is_better]] = tried[is_better]
+        change = np.where(is_better, STRIDE_AFTER_SAVING, STRIDE_AFTER_FAILURE)
         stride[fits] = np.minimum(1, stride[fits] * change)
         least_saving = np.where(fits == 0, BEST_FIT_SAVING, DRAW_SAVING) * (1 + state.cost[fits])
         fits = fits[~(abs(saving) < least_saving)]
         if not fits.size:
-            return np.exp(prior.mean + state.weights @ prior.spread.T)
+            numbers = np.exp(prior.mean + state.weights @ prior.spread.T)
+            jacobian = whiten @ state.slopes[0] @ prior.spread
+            return Posterior(numbers, _log_evidence(state.cost[0], jacobian))
     raise RuntimeError("the fit of a spectrum to features and targets did not converge")
 
 
@@ -81,12 +89,18 @@ def _shifts(size: int, rng: np.random.Generator | None) -> Array:
     if rng is None:
         return none
     half = rng.standard_normal((size, N_DRAWS // 2)).T
-    return np.vstack([none, half, -half])
+    pairs = np.stack([half, -half], axis=1)
+    return np.vstack([none, *pairs])
 
 
 def _first_weights(prior: Prior) -> Array:
     normal = prior.spread.T @ prior.spread + START_MISS**2 * np.eye(prior.spread.shape[1])
     return np.linalg.solve(normal, (prior.start - prior.mean) @ prior.spread).astype(float)
+
+
+def _log_evidence(cost: float, jacobian: Array) -> float:
+    """Laplace's approximation about the best fit: −½ cost − ½ ln det(1 + JJᵀ)."""
+    return float(-cost - np.log1p(np.linalg.svdvals(jacobian) ** 2).sum()) / 2
 
 
 def _gauss_newton(jacobian: Array, misfit: Array, offset: Array) -> Array:

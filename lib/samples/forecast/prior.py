@@ -7,7 +7,6 @@ of its power per mode, is a sum of shapes, each times a Gaussian weight from the
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...checks import Array
 from .pilot import Pilot
@@ -35,16 +34,13 @@ POWER_PRIOR = {
     "scatter": Weight(0.0, 1.4),  # of one mode's power, which is a Gaussian's square
 }
 FLOOR_PRIOR = {
-    "height": Weight(0.5, 0.55),  # ln z, where z is the floor over the scale of `expected_floor`
+    "height": Weight(0.5, 0.55),  # ln σ_eff², from the scale that `_expected_floor` gives
     "split": Weight(-2.0, 2.0),  # ln(σ²/μ⊥), which matters only if the norms are unequal
 }
 # The height's spread grows, in quadrature, by this much for each factor e from the pilot's d to M.
 DOUBT_PER_REACH = 0.5
-# The floor is always there, but readings that still fall only bound it from above. So in a draw it
-# is z exp(−(onset/z)^FADING_POWER) times its scale: a long tail downwards, which the band follows
-# as far as the readings let it. The tail is too thin to move the most probable floor.
-FADING_ONSET = 0.9  # in z, if U is set to fall all the way; less if it is levelling off
-FADING_POWER = 6
+# Of no floor against one. "None" stands for any floor far below what the pilot reaches.
+NO_FLOOR_ODDS = 0.5
 
 # A new level starts when ln k has grown, or the pilot's ln c has fallen, by about so much.
 LEVEL_IN_RANK = 0.25
@@ -53,7 +49,6 @@ PIVOT = 0.25  # of the pilot's size: the last rank whose eigenvalue the pilot sh
 TREND_OVER = 10.0  # the factor in d over which the fall of U is measured
 USUAL_FLOOR = 0.3  # of the targets' variance
 LEAST_FLOOR_SCALE = 1e-6  # of the least reading
-MAX_FADING = 200.0  # in the logarithm, against underflow
 
 
 class Levels(NamedTuple):
@@ -65,11 +60,11 @@ class Levels(NamedTuple):
     drops: Array  # the largest step down in the pilot's ln c
 
 
-class Floor(NamedTuple):
-    """What the trend of the readings suggests for σ_eff²."""
+class _Floor(NamedTuple):
+    """What the readings suggest for σ_eff²."""
 
     scale: float
-    onset: float  # the height z below which it fades
+    doubt: float  # in the logarithm, beyond the spread in the table
 
 
 class Prior(NamedTuple):
@@ -112,9 +107,7 @@ def eigenvalue_prior(pilot: Pilot, levels: Levels) -> Prior:
 
 
 def power_prior(readings: Readings, levels: Levels, eigenvalues: Array) -> Prior:
-    """For the power on each level, then the two numbers of the floor."""
-    from scipy.linalg import block_diag
-
+    """For the power on each level."""
     log_ranks = levels.log_ranks
     log_c = np.log(eigenvalues)
     shapes = {
@@ -131,14 +124,21 @@ def power_prior(readings: Readings, levels: Levels, eigenvalues: Array) -> Prior
     power *= unlearned[-1] / power.sum()
     # The fit starts with enough power on every level for the readings to feel it.
     felt = np.interp(log_c, np.log(readings.effective_ridge), unlearned) / len(log_c)
+    return Prior(np.log(power), spread, np.log(felt))
 
-    floor_mean, floor_spread = np.transpose([FLOOR_PRIOR["height"], FLOOR_PRIOR["split"]])
-    beyond_reach = np.log(levels.counts.sum() / readings.freedom.values[0])
-    floor_spread[0] = np.hypot(floor_spread[0], DOUBT_PER_REACH * beyond_reach)
+
+def with_floor(powers: Prior, readings: Readings, levels: Levels) -> Prior:
+    """For the powers and two numbers more: the floor σ_eff², and its split σ²/μ⊥."""
+    from scipy.linalg import block_diag
+
+    height = FLOOR_PRIOR["height"]
+    split = FLOOR_PRIOR["split"]
+    expected = _expected_floor(readings, levels.counts.sum())
+    mean = [np.log(expected.scale) + height.mean, split.mean]
     return Prior(
-        mean=np.append(np.log(power), floor_mean),
-        spread=block_diag(spread, *floor_spread),
-        start=np.append(np.log(felt), floor_mean),
+        mean=np.append(powers.mean, mean),
+        spread=block_diag(powers.spread, np.hypot(height.spread, expected.doubt), split.spread),
+        start=np.append(powers.start, mean),
     )
 
 
@@ -157,7 +157,7 @@ def _bends(log_ranks: Array) -> Array:
     return hinges * np.sqrt(np.diff(log_ranks, prepend=log_ranks[0]))
 
 
-def expected_floor(readings: Readings, n_modes: int) -> Floor:
+def _expected_floor(readings: Readings, n_modes: float) -> _Floor:
     """Start from what U would keep at d = M, if it went on falling as a power of d.
 
     A U that has hardly begun to fall says little, so the scale is held below a usual floor.
@@ -165,18 +165,14 @@ def expected_floor(readings: Readings, n_modes: int) -> Floor:
     unlearned, covariance = readings.unlearned
     freedom = readings.freedom.values
     # The smallest reading would be the one with the largest error. Take the lowest upper bound.
-    doubt = 2 * np.sqrt(covariance.diagonal())
-    least = np.exp((np.log(unlearned) + doubt).min() - doubt.min())
+    margin = 2 * np.sqrt(covariance.diagonal())
+    margin -= margin.min()
+    lowest = np.argmin(np.log(unlearned) + margin)
+    least = unlearned[lowest] * np.exp(margin[lowest])
     reach = freedom[0]
     before = np.interp(reach / TREND_OVER, freedom[::-1], unlearned[::-1])
     exponent = min(np.log(least / before), 0) / np.log(TREND_OVER)
     kept = max((n_modes / reach) ** exponent, LEAST_FLOOR_SCALE)
     scale = 1 / (1 / (kept * least) + 1 / (USUAL_FLOOR * unlearned[-1]))
-    return Floor(scale, FADING_ONSET * np.sqrt(1 - kept))
-
-
-def floor_at(expected: Floor, height: Array, is_draw: NDArray[np.bool_]) -> tuple[Array, Array]:
-    """σ_eff² at a column of heights z, and the derivative of its logarithm in ln z."""
-    fading = np.minimum((expected.onset / height) ** FADING_POWER, MAX_FADING)
-    fading *= is_draw[:, None]
-    return expected.scale * height * np.exp(-fading), 1 + FADING_POWER * fading
+    # A bound that is far above its reading may be as far above the floor.
+    return _Floor(scale, np.hypot(DOUBT_PER_REACH * np.log(n_modes / reach), margin[lowest]))

@@ -116,9 +116,10 @@ def _ridges(pilot: Pilot) -> Array:
 def _leverages(pilot: Pilot, missed: Array, learned: Array) -> _Leverages:
     """1 − q a₂ = b + (1 − b)⟨h(1 − h)⟩/⟨h⟩, with b = d ln d/d ln Λ: no digit is lost at h ≈ 1."""
     rescale = pilot.n_rows / pilot.n_free  # takes out the intercept's leverage
-    on_modes = np.stack([learned, missed, missed * learned]) * rescale
-    leverage, slack, growth = on_modes @ pilot.modes.vectors[:].T ** 2  # growth is dh/d ln α
-    slack += pilot.modes.free_share * rescale
+    shares = rescale * pilot.modes.vectors[:].T ** 2
+    leverage = learned @ shares  # h
+    slack = missed @ shares + rescale * pilot.modes.free_share  # 1 − h
+    growth = (missed * learned) @ shares  # dh/d ln α
     mean = leverage.mean(axis=1)
 
     odds, odds_growth = _capped_odds(leverage / slack, growth / slack**2)
@@ -127,7 +128,7 @@ def _leverages(pilot: Pilot, missed: Array, learned: Array) -> _Leverages:
     gamma_rate = odds_growth.mean(axis=1) / gamma
     coupling_rate = freedom_rate + np.maximum(1 - gamma_rate, 0.0)  # d ln Λ/d ln α
     slope = freedom_rate / coupling_rate
-    spared = (1 - slope) * (leverage * slack).mean(axis=1) / mean
+    spared = (1 - slope) * np.vecdot(leverage, slack) / leverage.sum(axis=1)
     return _Leverages(
         mean=mean,
         gamma=gamma,
@@ -145,8 +146,12 @@ def _capped_odds(odds: Array, growth: Array) -> tuple[Array, Array]:
     row = np.argpartition(odds, -n_above, axis=1)[:, [-n_above]]
     cap = CAP_FACTOR * np.take_along_axis(odds, row, axis=1)
     cap_growth = CAP_FACTOR * np.take_along_axis(growth, row, axis=1)
-    both = np.hypot(odds, cap)
-    return odds * cap / both, growth * (cap / both) ** 3 + cap_growth * (odds / both) ** 3
+    # capped⁻² = odds⁻² + cap⁻², whose derivative has the cubes of two shares.
+    over_cap = odds / cap
+    squared_share = 1 / (1 + over_cap**2)
+    share = np.sqrt(squared_share)  # capped/odds
+    capped_growth = share * squared_share * (growth + cap_growth * over_cap * over_cap**2)
+    return odds * share, capped_growth
 
 
 def _theory_covariance(error: TheoryError, ridge: Array, inequality: Array) -> Array:

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 from scipy.optimize import least_squares
+from scipy.stats import norm
 
 import lib
 from lib.samples.forecast.pilot import prepare_pilot
 from lib.samples.forecast.posterior import fit_posterior
-from lib.samples.forecast.prior import Floor, Prior, floor_at
+from lib.samples.forecast.prior import Prior
 from lib.samples.forecast.readings import Curve, take_readings
+from lib.samples.forecast.spectra import _unlearned_above_floor
 from tests.support import FIVE_LEVELS
 
 RANKS = np.arange(1.0, 1501)
@@ -103,7 +105,7 @@ def test_the_fit_agrees_with_scipy():
         return numbers @ gains.T, gains * numbers[:, None]
 
     curve = Curve(readings, 0.01 * np.eye(6))
-    (best,) = fit_posterior(model, curve, Prior(zero, np.eye(4), zero), None)
+    (best,) = fit_posterior(model, curve, Prior(zero, np.eye(4), zero), None).numbers
     peer = least_squares(lambda w: np.r_[10 * np.log(gains @ np.exp(w) / readings), w], zero)
     assert best == pytest.approx(np.exp(peer.x), rel=0.02)
 
@@ -115,7 +117,7 @@ def test_the_draws_follow_a_gaussian_posterior():
     zero = np.zeros(40)
     curve = Curve(np.exp(zero + 5), np.eye(40))
     prior = Prior(zero, 2 * np.eye(40), zero)
-    logs = np.log(fit_posterior(model, curve, prior, np.random.default_rng(0)))
+    logs = np.log(fit_posterior(model, curve, prior, np.random.default_rng(0)).numbers)
     assert (logs.mean(), logs[1:].var()) == pytest.approx((4, 0.8), rel=0.1)
 
 
@@ -125,9 +127,23 @@ def test_a_fit_that_does_not_settle_is_a_failure(monkeypatch):
         lib.estimate_spectrum(*lib.draw_samples(FIVE_LEVELS, 50, rng=0))
 
 
-def test_the_slope_of_the_faded_floor():
-    height = np.array([[0.5], [1.0], [3.0], [0.5]])
-    is_draw = np.array([True, True, True, False])
-    floor, slope = floor_at(Floor(2.0, 0.8), height, is_draw)
-    step = np.log(floor_at(Floor(2.0, 0.8), height * (1 + 1e-7), is_draw)[0] / floor)
-    assert slope == pytest.approx(step / 1e-7, rel=1e-5)
+def test_the_odds_between_two_priors_are_those_of_gaussians():
+    def model(numbers, fits):
+        return numbers, numbers[:, None] * np.eye(3)
+
+    logs, zero = np.array([0.5, -1, 2]), np.zeros(3)
+    curve = Curve(np.exp(logs), 0.3**2 * np.eye(3))
+    narrow, wide = (
+        fit_posterior(model, curve, Prior(zero, spread * np.eye(3), zero), None).log_evidence
+        for spread in (0.5, 4)
+    )
+    exact = norm.logpdf(logs, scale=np.hypot(0.3, [[0.5], [4]])).sum(axis=1)
+    assert narrow - wide == pytest.approx(exact[0] - exact[1], rel=1e-6)
+
+
+def test_the_slopes_of_the_unlearned_power():
+    rng = np.random.default_rng(0)
+    missed_squared, noise_factor, numbers = rng.random((1, 6, 3)), 1 + rng.random(6), rng.random(5)
+    moved = numbers * np.exp(1e-7 * np.vstack([np.zeros(5), np.eye(5)]))
+    values, slopes = _unlearned_above_floor(missed_squared, noise_factor, moved, np.zeros(6, int))
+    assert slopes[0] == pytest.approx((values[1:] - values[0]).T / 1e-7, rel=1e-4)

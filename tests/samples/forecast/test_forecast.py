@@ -96,10 +96,59 @@ def test_a_floor_under_a_power_law_is_measured():
     assert ((low < 1) & (high > 1)).mean() > 0.8
 
 
-def test_with_no_floor_the_band_reaches_down():
-    low, best, high = weak_ridge_forecasts(0.0)
-    assert ((low < best / 2) & (high > 1)).all()
-    assert np.median(low) < 2  # most of the way: the model always has some floor
+def test_with_no_floor_the_band_reaches_the_truth():
+    low, _, high = weak_ridge_forecasts(0.0)
+    # Only the draws with no floor are down there, so the truth is near the end of a wide band.
+    assert ((low < 1.1) & (high > 1)).all()
+    assert np.median(low) < 1
+
+
+@pytest.mark.parametrize("n_rows", [120, 400])
+def test_targets_that_are_fitted_exactly_have_no_floor(n_rows):
+    spectrum = lib.Spectrum(RANKS[:100] ** -1.0, RANKS[:100] ** -1.5)
+    x, y = lib.draw_samples(spectrum, n_rows, rng=0)
+    assert lib.estimate_spectrum(x, y).noise == 0
+    ahead = lib.forecast(x, y, 1000)
+    assert (ahead.test_error, ahead.low, ahead.penalty) == (0, 0, 0)
+    assert ahead.high < 1e-9
+    truth = lib.ridge_theory(spectrum, 1000, 1e9).test_error
+    assert run(x, y, 1000, 1e9)[1] == pytest.approx(truth, rel=0.35, abs=0)
+
+
+@pytest.mark.parametrize("noise", [1e-8, 1e-4])
+def test_a_faint_floor_is_measured_if_there_are_more_rows_than_features(noise):
+    spectrum = lib.Spectrum(RANKS[:100] ** -1.0, RANKS[:100] ** -1.5, noise=noise)
+    ahead = lib.forecast(*lib.draw_samples(spectrum, 400, rng=0), 1000)
+    assert ahead.test_error == pytest.approx(noise * 1000 / 899, rel=0.25, abs=0)
+
+
+def test_a_pilot_a_little_short_of_the_features_can_show_that_there_is_no_floor():
+    def floors(noise):
+        spectrum = lib.Spectrum(RANKS[:330] ** -0.5, RANKS[:330] ** -1.0, noise=noise)
+        pilots = (lib.draw_samples(spectrum, 300, rng=seed) for seed in range(10))
+        return np.array([lib.estimate_spectrum(*pilot).noise for pilot in pilots])
+
+    assert np.median(floors(0.0)) == 0
+    assert floors(0.3).all()
+
+
+@pytest.mark.parametrize("coupling", [None, 1e7])
+def test_the_band_holds_both_futures_of_pilots_that_are_alike(coupling):
+    twins = [lib.Spectrum(RANKS**-1.0, RANKS**-1.3, noise=noise) for noise in (0, 0.02)]
+    futures = np.array(
+        [
+            lib.ridge_theory(s, 4000, coupling or lib.best_coupling(s, 4000)).test_error
+            for s in twins
+        ]
+    )
+    assert futures[1] > 100 * futures[0]
+    pilots = [[lib.draw_samples(s, 200, rng=seed) for seed in range(5)] for s in twins]
+    errors = np.array([[lib.leave_one_out(*pilot).best_error for pilot in row] for row in pilots])
+    assert abs(np.diff(errors.mean(axis=1))) < errors.std()
+    for pilot in pilots[0] + pilots[1]:
+        low, _, high = run(*pilot, 4000, coupling)
+        assert low < 2 * futures[0] + 1e-30
+        assert high > futures[1]
 
 
 def test_the_best_coupling_is_found_in_any_units():
