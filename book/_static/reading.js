@@ -31,6 +31,19 @@ function watchWideFormulas() {
   document.querySelectorAll("div.math mjx-container").forEach((formula) => observer.observe(formula));
 }
 
+// A browser may break a line between a formula and its comma. In a table that helps it to fit.
+function keepPunctuationWithFormulas() {
+  for (const formula of document.querySelectorAll("article span.math:not(table *)")) {
+    const next = formula.nextSibling;
+    const mark = next?.nodeValue?.match(/^([.,:;?)]+|-th)/)?.[0];
+    if (!mark) continue;
+    const pair = Object.assign(document.createElement("span"), { className: "unbroken" });
+    formula.replaceWith(pair);
+    pair.append(formula, mark);
+    next.nodeValue = next.nodeValue.slice(mark.length);
+  }
+}
+
 // From file:// a browser shows a linked file and will not save it, but it does run a script.
 // book/_ext/offline.py writes one beside each source, which calls saveSource.
 function mendDownloadButton() {
@@ -53,6 +66,7 @@ window.addEventListener("hashchange", unfoldAnchor);
 // A second click on the same link changes no hash.
 window.addEventListener("click", (event) => event.target.closest("a[href*='#']") && setTimeout(unfoldAnchor));
 document.addEventListener("DOMContentLoaded", mendDownloadButton);
+document.addEventListener("DOMContentLoaded", keepPunctuationWithFormulas);
 window.addEventListener("load", async () => {
   await window.MathJax?.startup?.promise; // formulas change the height of all that is above the anchor
   unfoldAnchor();
