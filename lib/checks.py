@@ -24,6 +24,8 @@ def as_array(name: str, value: Any, limit: float = MAX_NUMBERS) -> NDArray[Any]:
         value = value.detach().cpu().to_dense()
         if value.is_floating_point() and value.element_size() < 4:  # numpy has no bfloat16
             value = value.float()
+    if hasattr(value, "columns") and _holds_plain_numbers(value):  # pandas
+        value = value.to_numpy(np.result_type(*set(value.dtypes)))  # booleans would give objects
     if isinstance(value, np.ma.MaskedArray) and value.mask.any():
         raise ValueError(f"{name} has masked values")
     try:
@@ -36,6 +38,11 @@ def as_array(name: str, value: Any, limit: float = MAX_NUMBERS) -> NDArray[Any]:
     if array.dtype == object and _has_missing(array):
         raise ValueError(f"{name} has missing values (NaN, None or pandas.NA)")
     return array.astype(np.float32) if array.dtype.kind == "V" and not array.dtype.names else array
+
+
+def _holds_plain_numbers(frame: Any) -> bool:
+    kinds = list(getattr(frame, "dtypes", []))
+    return bool(kinds) and all(isinstance(k, np.dtype) and k.kind in "biuf" for k in kinds)
 
 
 def _types(objects: NDArray[Any]) -> set[type]:

@@ -19,13 +19,19 @@ class TooLittleRidge(ValueError):
 
 
 @factorises
-def factorise(regression: Regression, least_penalty: float) -> SampleModes:
-    """The modes of the samples of positive weight, for penalties N/α from `least_penalty` up."""
+def factorise(
+    regression: Regression, least_penalty: float, every_mode: bool = False
+) -> SampleModes:
+    """The modes of the samples of positive weight, for penalties N/α from `least_penalty` up.
+
+    With `every_mode`, those that this penalty hides are right to a few digits too.
+    """
     with np.errstate(all="ignore"):
-        return modes_by_gram(regression, least_penalty) or _slow_modes(regression, least_penalty)
+        modes = modes_by_gram(regression, least_penalty, every_mode)
+        return modes or _slow_modes(regression, least_penalty, every_mode)
 
 
-def _slow_modes(regression: Regression, least_penalty: float) -> SampleModes:
+def _slow_modes(regression: Regression, least_penalty: float, every_mode: bool) -> SampleModes:
     shape = len(regression.root_weights), regression.features.shape[1]
     if min(shape) > MAX_ELIMINATED_SIDE or shape[0] * shape[1] > checks.MAX_NUMBERS:
         raise TooLittleRidge(
@@ -35,7 +41,7 @@ def _slow_modes(regression: Regression, least_penalty: float) -> SampleModes:
             f"{MAX_ELIMINATED_SIDE:,} on the shorter side. Use a smaller coupling"
         )
     if regression.is_streamed:  # products lose fewer digits when they are stored
-        return factorise(replace(regression, may_stream=False), least_penalty)
+        return factorise(replace(regression, may_stream=False), least_penalty, every_mode)
     rows = regression.weighted
     features = np.asarray(regression.features[rows], float)
     targets = regression.targets[rows]

@@ -36,7 +36,8 @@ def modes_by_elimination(
     eigenvalues, rotation = _graded_modes(core)
     u = q[:, after_mean] @ rotation
     projections = u.T @ factors.targets
-    return SampleModes(eigenvalues, u, projections, free_share, misfit, (rotation.T, core))
+    modes = SampleModes(eigenvalues, u, projections, free_share, misfit, (rotation.T, core))
+    return modes._replace(serve_any_penalty=True)
 
 
 def _householder(lower: Array, basis: Indices) -> tuple[Array, Array]:

@@ -17,6 +17,7 @@ from .streamed import Matrix, gram_of, square_sums, times
 SAFE_SQUARES = 1e250  # a Gram matrix between this and its inverse has no overflow ahead of it
 MAX_WEIGHT_SPREAD = 1e3  # of √ω, beyond which a trial cannot see the light samples' errors
 ROUND_OFF_OF_GRAM = 1e-16  # of its largest eigenvalue
+FEW_DIGITS = 1e-13  # of its largest eigenvalue: a mode above this has three digits
 ALONE = 1e-9  # a free share below this may be exactly zero
 
 
@@ -28,9 +29,12 @@ class _Problem(NamedTuple):
     mean_shares: Array  # each sample's share in the mean that was removed, or zeros
     weight_spread: float  # the largest √ω over the least
     penalty: float  # the least that will be asked for
+    every_mode: bool  # whether those that it hides are wanted too
 
 
-def modes_by_gram(regression: Regression, least_penalty: float) -> SampleModes | None:
+def modes_by_gram(
+    regression: Regression, least_penalty: float, every_mode: bool
+) -> SampleModes | None:
     """The sample's modes, or None if this route would lose too many digits."""
     problem = _Problem(
         z=regression.z,
@@ -38,13 +42,14 @@ def modes_by_gram(regression: Regression, least_penalty: float) -> SampleModes |
         mean_shares=regression.mean_shares[regression.weighted],
         weight_spread=regression.root_weights.max() / regression.root_weights.min(),
         penalty=least_penalty,
+        every_mode=every_mode,
     )
     return _tall(problem, regression) if regression.is_tall else _wide(problem)
 
 
 def _wide(problem: _Problem) -> SampleModes | None:
     """ZZᵀ = U S² Uᵀ. Every direction among the samples is a mode, or the intercept's."""
-    _, y, mean_shares, weight_spread, penalty = problem
+    _, y, mean_shares, weight_spread, penalty, _ = problem
     z = problem.z[:]
     gram = z @ z.T
     if not _in_range(gram):
@@ -53,33 +58,51 @@ def _wide(problem: _Problem) -> SampleModes | None:
         gram -= np.outer(gram.diagonal().max() * np.sqrt(mean_shares), np.sqrt(mean_shares))
     values, vectors = _decomposed(gram, n_means)
     nothing_free = np.zeros(len(z)), np.zeros(y.shape, order="F")
-    if values[0] + penalty >= _least_resolved(values, weight_spread):
-        return SampleModes(values, vectors, vectors.T @ y, *nothing_free, (vectors.T, z))
+    least_resolved = _least_resolved(values, weight_spread)
+    is_resolved = values[0] + penalty >= least_resolved
+    if is_resolved and not _hides_wanted_modes(problem, values):
+        modes = SampleModes(values, vectors, vectors.T @ y, *nothing_free, (vectors.T, z))
+        return modes._replace(serve_any_penalty=values[0] >= least_resolved)
     if weight_spread > MAX_WEIGHT_SPREAD:
         return None
     images = (vectors.T @ z).T
     sharpen(Eigensystem(values, vectors, images), _negligible(values, penalty))
     modes = SampleModes(values, vectors, vectors.T @ y, *nothing_free, (images.T,))
-    return modes if passes_trial(modes, z, penalty, mean_shares) else None
+    return modes if is_resolved or passes_trial(modes, z, penalty, mean_shares) else None
 
 
 def _tall(problem: _Problem, regression: Regression) -> SampleModes | None:
     """ZᵀZ = V S² Vᵀ, and U = ZV/S."""
-    z, _, mean_shares, weight_spread, penalty = problem
+    z, _, mean_shares, weight_spread, penalty, _ = problem
     gram = gram_of(z)
     if not _in_range(gram):
         return None
     values, vectors = _decomposed(gram, 0)
-    if values[0] + penalty >= _least_resolved(values, weight_spread):
+    least_resolved = _least_resolved(values, weight_spread)
+    is_resolved = values[0] + penalty >= least_resolved
+    if is_resolved and not _hides_wanted_modes(problem, values):
         singular = np.sqrt(values)
         modes = _tall_modes(problem, values, times(z, vectors / singular), vectors * singular)
-        if _every_sample_can_go(problem, modes):
-            return modes._replace(gram_error=ROUND_OFF_OF_GRAM * values[-1])
+        least_share = modes.free_share.min()
+        hides_too_much = _hides_wanted_modes(problem, values, least_share)
+        if not hides_too_much and _every_sample_can_go(problem, modes):
+            return modes._replace(
+                gram_error=ROUND_OFF_OF_GRAM * values[-1],
+                serve_any_penalty=least_share >= max(LEAST_SLACK, least_resolved / values[0]),
+            )
     if weight_spread > MAX_WEIGHT_SPREAD:
         return None
     modes = _sharpened_modes(problem, Eigensystem(values, vectors, times(z, vectors)))
     _fit_lone_samples_exactly(modes, regression)
+    if is_resolved and _every_sample_can_go(problem, modes):
+        return modes
     return modes if passes_trial(modes, z, penalty, mean_shares) else None
+
+
+def _hides_wanted_modes(problem: _Problem, values: Array, least_share: float = 1.0) -> bool:
+    """Leaving out a sample may shrink the least eigenvalue by that sample's free share."""
+    least = values[0] * least_share
+    return problem.every_mode and least < FEW_DIGITS * problem.weight_spread * values[-1]
 
 
 def _every_sample_can_go(problem: _Problem, modes: SampleModes) -> bool:

@@ -20,6 +20,7 @@ class SampleModes(NamedTuple):
     misfit: Array  # ΠY, (samples, outputs)
     to_readout: tuple[Array, ...]  # matrices whose product is S Vᵀ
     gram_error: float = 0.0  # the round-off of ZᵀZ, if U comes from it with no refinement
+    serve_any_penalty: bool = False  # and not only those that they were made for
 
     @property
     def interpolate(self) -> bool:

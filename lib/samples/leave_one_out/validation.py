@@ -37,7 +37,12 @@ class Scores(NamedTuple):
 
 def is_right(one_hot: Array, residuals: Array) -> NDArray[np.bool_]:
     """Whether the largest prediction is the true class's, for each penalty and sample."""
-    return (one_hot.T - residuals).argmax(axis=1) == one_hot.argmax(axis=1)
+    labels = one_hot.argmax(axis=1)
+    predictions = one_hot.T - residuals
+    is_largest = predictions == predictions.max(axis=1, keepdims=True)
+    if np.count_nonzero(is_largest) > is_largest[:, 0].size:  # ties go to the first class
+        return is_largest.argmax(axis=1) == labels
+    return is_largest[:, labels, np.arange(len(labels))]  # far quicker than an argmax
 
 
 class Validation:
@@ -49,10 +54,11 @@ class Validation:
         least_penalty: float,
         groups: Indices | None = None,
         classes: bool = False,
+        every_mode: bool = False,
     ) -> None:
         self.regression = regression
-        self.least_penalty = least_penalty
-        self.modes = factorise(regression, least_penalty)
+        self.modes = factorise(regression, least_penalty, every_mode)
+        self.least_penalty = 0.0 if self.modes.serve_any_penalty else least_penalty
         self.groups = None if groups is None else Groups(groups)
         self.classes = classes
         self.weighted_rows = np.flatnonzero(regression.weights)
@@ -168,5 +174,7 @@ class Validation:
     def _weight_right(self, rows: slice, left_out: Array) -> Array:
         regression = self.regression
         root_weights = regression.root_weights[rows]
-        one_hot = regression.targets[self.weighted_rows[rows]]
-        return is_right(one_hot, left_out / root_weights) @ root_weights**2
+        one_hot = np.asfortranarray(regression.targets[self.weighted_rows[rows]])
+        if np.any(root_weights != 1):
+            left_out = left_out / root_weights
+        return is_right(one_hot, left_out) @ root_weights**2

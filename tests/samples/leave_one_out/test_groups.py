@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 import lib
+from lib.samples.leave_one_out import search
 from tests.samples.leave_one_out.exact_refits import refits
 from tests.samples.leave_one_out.test_leave_one_out_exact import hard_features
 
@@ -87,12 +88,14 @@ def test_rare_features_cost_the_search_no_refit(monkeypatch):
     y = x[:, :100].sum(axis=1) + 10 * rng.standard_normal(300)
     groups = np.arange(300) % 30
     dense = lib.leave_one_out(x, y, np.geomspace(1e-4, 1e12, 161), groups=groups)
+    monkeypatch.setattr(search, "CHEAP_REFIT", 0)
     monkeypatch.delattr("lib.samples.leave_one_out.groups.Groups._refit")
     assert lib.leave_one_out(x, y, groups=groups).best_error < 1.0001 * dense.best_error
 
 
 @pytest.mark.parametrize("n_small", [1, 110])
-def test_the_search_goes_on_past_a_first_minimum_to_features_in_small_units(n_small):
+def test_the_search_goes_on_past_a_first_minimum_to_features_in_small_units(n_small, monkeypatch):
+    monkeypatch.setattr(search, "CHEAP_REFIT", 0)
     rng = np.random.default_rng(0)
     x, small = rng.standard_normal((200, 40)), rng.standard_normal((200, n_small))
     y = 0.1 * x.sum(axis=1) + 2 * small.sum(axis=1) / n_small**0.5 + 0.1 * rng.standard_normal(200)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
@@ -74,3 +74,25 @@ def test_residuals_are_those_of_the_data_as_they_were():
         expected = first.residuals
         x[:], y[:] = 0, 0
         assert_allclose(second.residuals, expected)
+
+
+@settings(max_examples=40)
+@given(st.integers(8, 60), st.integers(8, 60), st.integers(0, 2**32))
+def test_a_gain_under_what_the_gram_matrix_resolves_is_found(n, m, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((n, m))
+    y = x @ rng.standard_normal(m) + 10 ** rng.uniform(-3, 0) * rng.standard_normal(n)
+    x = x * 10 ** rng.uniform(-6, 0, m) @ np.linalg.qr(rng.standard_normal((m, m))).Q
+    groups = np.arange(n) % 5 if rng.random() < 0.3 else None
+    dense = lib.leave_one_out(x, y, np.geomspace(1e-2, 1e17, 100), groups=groups)
+    assert lib.leave_one_out(x, y, groups=groups).best_error < 1.01 * dense.best_error
+
+
+def test_a_copied_row_of_wide_data_costs_no_elimination(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((60, 200))
+    y = x[:, 0] + 0.1 * rng.standard_normal(60)
+    x[1], y[1] = x[0], y[0]
+    dense = lib.leave_one_out(x, y, np.r_[np.geomspace(1e-3, 1e9, 200), np.inf])
+    monkeypatch.delattr("lib.samples.leave_one_out.factorise.modes_by_elimination")
+    assert lib.leave_one_out(x, y).best_error < 1.0001 * dense.best_error

@@ -9,7 +9,7 @@ from sklearn.linear_model import RidgeCV
 
 import lib
 from lib.estimators import LeaveOneOutRidge
-from lib.samples.leave_one_out import factorise, regression, streamed
+from lib.samples.leave_one_out import factorise, regression, search, streamed
 from tests.benchmarks.timing import peak_bytes
 from tests.samples.leave_one_out.exact_refits import refits
 
@@ -20,6 +20,7 @@ N_ROWS = 60
 def short_runs(monkeypatch):
     """Small data then takes the route of large data, in several runs and a shorter last one."""
     monkeypatch.setattr(regression, "MOST_HELD", 0)
+    monkeypatch.setattr(search, "CHEAP_REFIT", 0)
     monkeypatch.setattr(streamed, "RUN", 0)
     monkeypatch.setattr(streamed, "LEAST_ROWS", 13)
     monkeypatch.setattr(streamed, "LEAST_SUMMED_ROWS", 17)
