@@ -40,6 +40,12 @@ def test_sparse_jax_and_pandas(call):
 
 
 @every_call
+def test_a_frame_with_dummies(call):
+    frame = pd.DataFrame(X).astype({0: np.int8, 1: np.float32}).assign(flag=X[:, 4] > 0)
+    assert call(frame, Y) == pytest.approx(call(np.c_[X, X[:, 4] > 0], Y))
+
+
+@every_call
 def test_tensors_on_a_graph(call):
     torch, expected = optional("torch"), call(X, Y)
     for dtype in torch.float64, torch.float32, torch.float16, torch.bfloat16:

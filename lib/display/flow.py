@@ -95,7 +95,7 @@ def spectral_flow(trajectory: Trajectory | PoolTrajectory, time: float) -> Figur
     # Fixed margins are quicker than a fitted layout, and stay steady under a slider.
     size = WIDTH, 4.1
     figure, (left, right) = plt.subplots(1, 2, figsize=size, sharey=True, width_ratios=[1.9, 1])
-    figure.subplots_adjust(0.135, 0.125, 0.995, 0.875, wspace=0.1)
+    figure.subplots_adjust(0.145, 0.125, 0.995, 0.875, wspace=0.1)
     _draw_history(left, tracks, scale, cursor)
     _label_history(left, times, scale)
     heights = np.append(_heights(now), scale.sink)
@@ -159,8 +159,13 @@ def _label_history(ax: Axes, times: Array, scale: _Scale) -> None:
     ax.set(xscale="log", yscale="log", xlim=times[[0, -1]], xlabel="time", ylabel="eigenvalue")
     ax.set_ylim(scale.sink / span**0.1, high * span**0.11)  # room for the widest ribbon
     ticks = [c for c in LogLocator(numticks=6).tick_values(low, high) if 0.9 < c / low < 1.2 * span]
-    ax.set_yticks([scale.sink, *ticks], ["0", *(f"{c:g}" for c in ticks)])
+    ax.set_yticks([scale.sink, *ticks], ["0", *map(_short_label, ticks)])
     ax.minorticks_off()
+
+
+def _short_label(tick: float) -> str:
+    """Of a power of ten. Many zeros would not fit the fixed margin."""
+    return f"{tick:g}" if 5e-4 < tick < 5e3 else f"$10^{{{np.log10(tick):.0f}}}$"
 
 
 def _draw_powers(ax: Axes, now: Spectrum, heights: Array, scale: _Scale) -> None:

@@ -60,3 +60,10 @@ def test_bad_arguments_are_named():
             display.spectral_flow(trajectory, 1)
     with pytest.raises(ValueError, match="time"):
         display.spectral_flow(lib.free_flow(FIVE_LEVELS, 200, 10, TIMES), -1)
+
+
+def test_the_axis_label_stays_on_the_figure_beside_small_eigenvalues():
+    spectrum = lib.Spectrum([1e-4, 1e-2], power=[0.2, 0.2], multiplicity=20, transverse=0.5)
+    figure = display.spectral_flow(lib.free_flow(spectrum, 100, 10, np.geomspace(1e-6, 1e-3)), 1e-3)
+    figure.canvas.draw()
+    assert figure.axes[0].yaxis.label.get_window_extent().x0 >= 0
