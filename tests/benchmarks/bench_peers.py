@@ -1,6 +1,7 @@
 """`leave_one_out` at its defaults beside scikit-learn, fastridge and himalaya, and its floor."""
 
 from functools import partial
+from itertools import compress
 
 import numpy as np
 from fastridge import RidgeEM, RidgeLOOCV
@@ -10,6 +11,7 @@ from scipy.linalg import lapack
 from sklearn.linear_model import RidgeCV
 
 import lib
+from lib.numerics.threads import one_thread
 from tests.benchmarks.timing import Row, best_times, duration, verdict
 
 COUPLINGS = np.geomspace(1e-2, 1e4, 20)
@@ -26,6 +28,7 @@ SHAPES = [  # samples, features, outputs
     (5000, 400, 200),
     (300, 2000, 300),
 ]
+HOPELESS = 10  # times our time: such a peer is not timed again
 MOST_FOR_HIMALAYA = 5000  # samples: it forms an array of penalties × N × N
 
 
@@ -52,12 +55,23 @@ def peers(x, penalties):
     return models
 
 
+def best_of_either_threading(*jobs):
+    """numpy and scipy each have a pool of threads, and one pool can slow the other."""
+    threaded = best_times(*jobs)
+    is_close = [seconds < HOPELESS * threaded[0] for seconds in threaded]
+    with one_thread():
+        single = iter(best_times(*compress(jobs, is_close)))
+    return [
+        min(t, next(single)) if close else t for t, close in zip(threaded, is_close, strict=True)
+    ]
+
+
 def race_all(job, x, y, coupling, rivals):
     ours = partial(lib.leave_one_out, x, y, coupling)
     fit = ours()
     rivals = rivals | peers(x, fit.penalty)
     fits = (partial(model.fit, x, y) for model in rivals.values())
-    mine, floor, *others = best_times(ours, partial(gram_and_eigh, x), *fits)
+    mine, floor, *others = best_of_either_threading(ours, partial(gram_and_eigh, x), *fits)
     reference = RidgeCV([fit.best_penalty]).fit(x, y)
     np.testing.assert_allclose(fit.best_error, -reference.best_score_, 1e-6)
     ranked = sorted(zip(others, rivals, strict=True))
@@ -98,7 +112,9 @@ def race_tridiagonal(n, m):
     ours = partial(lib.leave_one_out, x, y, COUPLINGS, intercept=False)
     other = partial(by_tridiagonal_form, x, y, n / COUPLINGS)
     np.testing.assert_allclose(ours().loo_error, other(), 1e-6)
-    mine, theirs, peer = best_times(ours, other, partial(RidgeCV(n / COUPLINGS).fit, x, y))
+    mine, theirs, peer = best_of_either_threading(
+        ours, other, partial(RidgeCV(n / COUPLINGS).fit, x, y)
+    )
     beside = f"a bare tridiagonal route, {duration(theirs)}; RidgeCV, {duration(peer)}"
     return Row(f"20 couplings, {n:,}×{m:,}", duration(mine), beside, f"route: {peer / theirs:.1f}×")
 

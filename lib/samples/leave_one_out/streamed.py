@@ -19,8 +19,8 @@ LEAST_ROWS = 512  # in a run, for its matrix products to go at full speed
 LEAST_SUMMED_ROWS = 4096  # the same, where each run adds a whole matrix to a sum
 
 
-def runs_of_rows(n_rows: int, row_length: int, summed: bool = False) -> list[slice]:
-    length = max(RUN // max(row_length, 1), LEAST_SUMMED_ROWS if summed else LEAST_ROWS)
+def runs_of_rows(n_rows: int, row_length: int, least: int | None = None) -> list[slice]:
+    length = max(RUN // max(row_length, 1), least or LEAST_ROWS)
     return [slice(start, start + length) for start in range(0, n_rows, length)]
 
 
@@ -47,7 +47,7 @@ def centre_of(array: NDArray[Any], shares: Array) -> Centre:
     if not shares.any():
         return Centre(rest, rest)
     anchor = array[shares.argmax()].astype(float)
-    for rows in runs_of_rows(*array.shape):
+    for rows in runs_of_rows(len(array), len(anchor), least=1):
         rest += shares[rows] @ np.subtract(array[rows], anchor, dtype=float)
     return Centre(anchor, rest)
 
@@ -109,7 +109,7 @@ class _Transposed:
 
     def __matmul__(self, other: "Matrix") -> Any:
         matrix = self.matrix
-        runs = runs_of_rows(len(matrix), matrix.source.shape[1], summed=True)
+        runs = runs_of_rows(len(matrix), matrix.source.shape[1], LEAST_SUMMED_ROWS)
         product = sum(matrix.z(rows).T @ other[rows] for rows in runs)
         return product if matrix.right is None else matrix.right.T @ product
 
@@ -131,7 +131,7 @@ def gram_of(matrix: Matrix) -> Any:
     """`matrix.T @ matrix`, in half the multiplications."""
     if not isinstance(matrix, Streamed):
         return matrix.T @ matrix
-    runs = runs_of_rows(len(matrix), matrix.source.shape[1], summed=True)
+    runs = runs_of_rows(len(matrix), matrix.source.shape[1], LEAST_SUMMED_ROWS)
     return sum(gram_of(matrix[rows]) for rows in progress(runs, len(runs), "block"))
 
 
@@ -146,7 +146,8 @@ def square_sums(matrix: Matrix, factors: Array) -> Array:
 
 def column_squares(matrix: Matrix, weights: Array) -> Any:
     """`weights @ matrix**2`: weighted sums down each column."""
-    runs = runs_of_rows(*matrix.shape)
+    least = None if isinstance(matrix, Streamed) else 1  # long rows then stay in the cache too
+    runs = runs_of_rows(len(matrix), matrix.shape[1], least)
     return sum(weights[rows] @ matrix[rows] ** 2 for rows in progress(runs, len(runs), "block"))
 
 
