@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -22,6 +23,9 @@ class Factors(NamedTuple):
 
 class Body(Protocol):
     start: Weights
+
+    def sharing_cores(self) -> AbstractContextManager[None]:
+        """The context in which to alternate between the network and numpy's linear algebra."""
 
     def flatten(self, weights: Weights) -> Array: ...
 

@@ -1,6 +1,7 @@
 """A `Body` for a JAX pair (apply, weights). Compiled code is kept for each `apply`."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -25,6 +26,9 @@ class JaxBody:
         if not self.leaves or any(leaf.dtype.name not in JAX_FORMATS for leaf in self.leaves):
             raise TypeError("network must have weights, all in float32 or float64")
         self.dtype = jnp.result_type(*self.leaves)
+
+    def sharing_cores(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def flatten(self, weights: Weights) -> Array:
         return np.concatenate([np.ravel(leaf) for leaf in jax.tree.leaves(weights)], dtype=float)

@@ -49,8 +49,9 @@ def network_flow(
     model = Network(network, inputs, chunk)
     pool = model.checked_pool(targets, held_out, classes, times)
     theory = theory_of(pool, training, gaussian)
-    weights = _weights_at(times, model, pool, theory)
     body = model.body
+    with body.sharing_cores():
+        weights = _weights_at(times, model, pool, theory)
     states = (_finite(model.features(body.unflatten(each), model.rows)) for each in weights)
     fields = fields_along(times, states, pool, partial(predicted_scores, pool=pool, theory=theory))
     return NetworkTrajectory(**fields, weights=weights, _network=body.network_with(body.start))

@@ -1,6 +1,7 @@
 """A `Body` for a PyTorch module, which works on a copy. Frozen parameters stay as they are."""
 
 from collections import Counter
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from typing import Any
 
@@ -10,6 +11,7 @@ from torch.func import functional_call, grad, vmap
 
 from .. import checks
 from ..checks import Array
+from ..numerics.threads import one_thread
 from .body import Factors, Inputs, PullBack
 
 Weights = dict[str, torch.Tensor]
@@ -26,6 +28,10 @@ class TorchBody:
         if not self.start or any(each.dtype not in TORCH_FORMATS for each in self.start.values()):
             raise TypeError("network must have weights to train, all in float32 or float64")
         self.first = next(iter(self.start.values()))  # inputs take its device and format
+
+    def sharing_cores(self) -> AbstractContextManager[None]:
+        """The idle threads of BLAS spin, which makes PyTorch's up to four times as slow."""
+        return one_thread(only_blas=True)
 
     def flatten(self, weights: Weights) -> Array:
         return np.concatenate([_numpy(each).ravel() for each in weights.values()], dtype=float)

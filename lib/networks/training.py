@@ -69,7 +69,8 @@ def train_network(
             yield features
 
     scores_of = partial(_measured_scores, pool=pool, batches=batches, coupling=training.coupling)
-    fields = fields_along(times, states(), pool, scores_of)
+    with model.body.sharing_cores():
+        fields = fields_along(times, states(), pool, scores_of)
     network = model.body.network_with(model.body.start)
     return NetworkTrajectory(**fields, weights=weights, _network=network)
 

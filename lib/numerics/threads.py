@@ -16,17 +16,19 @@ _looking_and_setting = threading.Lock()
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
+def one_thread(*, only_blas: bool = False) -> Iterator[None]:
     """One thread for BLAS, OpenMP and PyTorch, as far as they are loaded."""
     import scipy.linalg  # noqa: F401  # scipy has its own BLAS, which must be loaded to be found
 
     with ExitStack() as undo:
         with _looking_and_setting:
             torch = sys.modules.get("torch")
-            if torch and torch.get_num_threads() > 1:
+            if torch and not only_blas and torch.get_num_threads() > 1:
                 undo.callback(torch.set_num_threads, torch.get_num_threads())
                 torch.set_num_threads(1)
             pools = _loaded_pools(len(sys.modules))
+            if only_blas:
+                pools = pools.select(user_api="blas")
             busy = [pool.filepath for pool in pools.lib_controllers if pool.num_threads != 1]
             if busy:
                 undo.enter_context(pools.select(filepath=busy).limit(limits=1))

@@ -1,7 +1,7 @@
 """The flows beside the training that they predict, on real data, with nothing fitted.
 
 A miss is the largest along a run, against the mean of the training runs. Everything is in float32,
-and times are those of the processor, with compilation.
+and times include compilation.
 """
 
 import time
@@ -45,8 +45,8 @@ class Case(NamedTuple):
 
 
 def timed(job, *arguments, **options):
-    start = time.process_time()
-    return job(*arguments, **options), time.process_time() - start
+    start = time.perf_counter()
+    return job(*arguments, **options), time.perf_counter() - start
 
 
 @cache

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import ThreadpoolController
 
 import lib
 from tests.networks.examples import (
@@ -169,3 +170,13 @@ def test_bad_networks_and_huge_jobs_are_refused(run):
 def test_importing_lib_loads_no_framework():
     script = "import sys, lib; assert not {'jax', 'torch'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def test_blas_keeps_to_one_thread_beside_pytorch():
+    module, seen = torch_network(), []
+    blas = ThreadpoolController().select(user_api="blas")
+    module.register_forward_hook(lambda *_: seen.append({p["num_threads"] for p in blas.info()}))
+    with blas.limit(limits=2):
+        lib.network_flow(module, INPUTS, INPUTS[:, 0], 30, 10, [0, 0.1])
+        assert seen.count({1}) > len(seen) / 2
+        assert {pool["num_threads"] for pool in blas.info()} == {2}
